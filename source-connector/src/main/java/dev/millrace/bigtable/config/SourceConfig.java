@@ -15,6 +15,7 @@ import org.slf4j.LoggerFactory;
 
 /** A source connector's settings. */
 public record SourceConfig(
+    String connectorName,
     GcpConfig gcp,
     TableRef table,
     String topic,
@@ -62,6 +63,7 @@ public record SourceConfig(
     GcpConfig gcp = GcpConfig.from(config);
     String topic = config.getString(Settings.TOPIC);
     return new SourceConfig(
+        settings.getOrDefault("name", ""),
         gcp,
         new TableRef(
             gcp.projectId(),

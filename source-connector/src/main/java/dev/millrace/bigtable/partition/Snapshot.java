@@ -3,6 +3,7 @@ package dev.millrace.bigtable.partition;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +34,11 @@ public final class Snapshot<C> {
   public void start() {
     wait.begin();
     check();
+  }
+
+  /** This task's share. Empty until the task has found it. */
+  public Optional<Tally> tally() {
+    return Optional.ofNullable(scan).map(Scan::tally);
   }
 
   private void check() {

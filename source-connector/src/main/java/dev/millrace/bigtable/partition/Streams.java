@@ -3,8 +3,11 @@ package dev.millrace.bigtable.partition;
 import com.google.protobuf.ByteString;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 
 /** Keeps one stream open on each tablet of a task's range, through splits and merges. */
 final class Streams<C> {
@@ -13,6 +16,12 @@ final class Streams<C> {
 
   /** Pieces that wait for the rest of their tablet, by start key. */
   private final Map<ByteString, Waiting> waiting = new HashMap<>();
+
+  /** With the waiting pieces, these cover the task's range. One stays until it has successors. */
+  private final Set<Follower> followers = new HashSet<>();
+
+  private long splits;
+  private long merges;
 
   Streams(Ports<C> ports, Succession succession) {
     this.ports = ports;
@@ -23,8 +32,26 @@ final class Streams<C> {
     open(cursor.range(), List.of(cursor), List.of(cursor.position()));
   }
 
+  Optional<Census> census() {
+    int reading = 0;
+    long oldest = Long.MAX_VALUE;
+    for (Follower follower : followers) {
+      reading += follower.ended ? 0 : 1;
+      oldest = Math.min(oldest, follower.oldestWatermark());
+    }
+    for (Waiting piece : waiting.values()) {
+      oldest = Math.min(oldest, piece.cursor.watermark());
+    }
+    int ranges = followers.size() + waiting.size();
+    return ranges == 0
+        ? Optional.empty()
+        : Optional.of(new Census(reading, ranges - reading, oldest, splits, merges));
+  }
+
   private void open(KeyRange range, List<Cursor> parts, List<Position> from) {
-    ports.source().open(range, from, new Follower(range, parts));
+    Follower follower = new Follower(range, parts);
+    followers.add(follower);
+    ports.source().open(range, from, follower);
   }
 
   private void place(Cursor cursor, Piece piece) {
@@ -80,6 +107,7 @@ final class Streams<C> {
     private final KeyRange range;
     private List<Cursor> parts;
     private long heartbeatDue = Long.MIN_VALUE;
+    private boolean ended;
 
     Follower(KeyRange range, List<Cursor> parts) {
       this.range = range;
@@ -102,7 +130,9 @@ final class Streams<C> {
 
     @Override
     public void closed(List<Piece> pieces) {
+      ended = true;
       if (parts.size() > 1) {
+        followers.remove(this);
         parts.forEach(Streams.this::follow);
         return;
       }
@@ -110,6 +140,8 @@ final class Streams<C> {
           parts.get(0),
           pieces,
           cursors -> {
+            followers.remove(this);
+            splits += pieces.size() > 1 ? 1 : 0;
             for (int i = 0; i < pieces.size(); i++) {
               place(cursors.get(i), pieces.get(i));
             }
@@ -118,8 +150,13 @@ final class Streams<C> {
 
     @Override
     public void refused(ChangeSource.Refusal refusal) {
+      ended = true;
       refusal.skipFrom(
-          oldestWatermark(), time -> parts.forEach(part -> follow(succession.skip(part, time))));
+          oldestWatermark(),
+          time -> {
+            followers.remove(this);
+            parts.forEach(part -> follow(succession.skip(part, time)));
+          });
     }
 
     /** For joined parts the new cursor takes the leftmost key, so storing it commits the merge. */
@@ -131,6 +168,7 @@ final class Streams<C> {
               new Position.Token(range, token),
               Math.max(watermark, oldestWatermark()),
               parts.size() > 1 ? first.range().end() : first.inner());
+      merges += parts.size() > 1 ? 1 : 0;
       parts = List.of(next);
       return next;
     }

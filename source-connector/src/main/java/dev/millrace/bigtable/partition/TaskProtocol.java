@@ -1,6 +1,7 @@
 package dev.millrace.bigtable.partition;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +21,7 @@ public final class TaskProtocol<C> {
   private final Plan plan;
   private final int index;
   private final Saver saver;
+  private final Streams<C> streams;
   private final Wait wait;
   private final Runnable rooted;
 
@@ -29,6 +31,7 @@ public final class TaskProtocol<C> {
     this.plan = plan;
     this.index = index;
     this.saver = new Saver(ports);
+    this.streams = new Streams<>(ports, new Succession(ports, saver));
     this.wait = new Wait(ports, "the plan that task 0 writes");
     this.rooted = rooted;
   }
@@ -37,6 +40,11 @@ public final class TaskProtocol<C> {
   public void start() {
     wait.begin();
     readRoot();
+  }
+
+  /** Empty until the task has found its cursors. Takes time in proportion to their number. */
+  public Optional<Census> census() {
+    return streams.census();
   }
 
   private void readRoot() {
@@ -62,7 +70,6 @@ public final class TaskProtocol<C> {
   }
 
   private void read(Root root) {
-    Streams<C> streams = new Streams<>(ports, new Succession(ports, saver));
     Consumer<List<Cursor>> follow = chain -> chain.forEach(streams::follow);
     new Walk(ports, saver, plan.rangeOf(index), root.origin(), this::reportReplay, follow).start();
     if (index == 0) {

@@ -32,6 +32,7 @@ final class Outbox implements Output<ChangeRecords>, SnapshotPorts.RowOutput<Cha
 
   private List<SourceRecord> records = new ArrayList<>();
   private long bytes;
+  private Emitted emitted = new Emitted();
 
   Outbox(SourceConfig config, OffsetFormat format) {
     this.config = config;
@@ -40,7 +41,11 @@ final class Outbox implements Output<ChangeRecords>, SnapshotPorts.RowOutput<Cha
 
   @Override
   public boolean change(ChangeRecords change, Cursor before, Cursor after) {
-    return send(change, before, after);
+    boolean sent = send(change, before, after);
+    if (sent) {
+      emitted.add(change);
+    }
+    return sent;
   }
 
   @Override
@@ -98,10 +103,16 @@ final class Outbox implements Output<ChangeRecords>, SnapshotPorts.RowOutput<Cha
     return records.size();
   }
 
+  /** The changes among the records that {@link #take} returns next. */
+  Emitted emitted() {
+    return emitted;
+  }
+
   List<SourceRecord> take() {
     List<SourceRecord> taken = records;
     records = new ArrayList<>();
     bytes = 0;
+    emitted = new Emitted();
     return taken;
   }
 

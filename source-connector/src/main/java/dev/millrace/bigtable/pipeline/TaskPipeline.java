@@ -1,6 +1,7 @@
 package dev.millrace.bigtable.pipeline;
 
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import dev.millrace.bigtable.admin.RetentionWatch;
 import dev.millrace.bigtable.config.SourceConfig;
 import dev.millrace.bigtable.partition.OffsetFormat;
 import dev.millrace.bigtable.partition.Ports;
@@ -15,7 +16,9 @@ import dev.millrace.bigtable.record.RecordMaker;
 import dev.millrace.bigtable.record.StorageOverflow;
 import dev.millrace.common.Environment;
 import dev.millrace.common.GoogleAccess;
+import dev.millrace.common.TaskBean;
 import java.time.Clock;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ExecutorService;
@@ -39,12 +42,22 @@ public final class TaskPipeline implements AutoCloseable {
   private static final long RECHECK_MILLIS = 100;
   private static final long RESEND_MILLIS = 10_000;
 
+  /** A census visits every partition, and polls can be far more frequent than this. */
+  private static final long CENSUS_MILLIS = 100;
+
+  private static final Duration RETENTION_PERIOD = Duration.ofMinutes(5);
+
   private final EventLoop loop = new EventLoop();
   private final Budget budget;
   private final Outbox outbox;
   private final BigtableChanges source;
   private final Optional<BigtableRows> rows;
   private final ExecutorService offsetThread;
+  private final TaskProtocol<ChangeRecords> protocol;
+  private final Optional<Snapshot<ChangeRecords>> snapshot;
+  private final RetentionWatch retention;
+  private final SourceMetrics metrics;
+  private final TaskBean bean;
 
   /** Leaves most of the buffer for reading ahead while Connect sends a batch. */
   private final long batchBytes;
@@ -53,6 +66,7 @@ public final class TaskPipeline implements AutoCloseable {
   private final long thinBytes;
 
   private long nextBatchDue = loop.millis();
+  private long censusDue = loop.millis();
   private long handedOut;
   private @Nullable RuntimeException failure;
 
@@ -90,13 +104,21 @@ public final class TaskPipeline implements AutoCloseable {
     LoggedNotices notices = new LoggedNotices(config);
     Ports<ChangeRecords> ports =
         new Ports<>(offsets, outbox, source, loop, notices, timing(config));
-    Optional<Snapshot<ChangeRecords>> snapshot =
+    snapshot =
         rows.map(table -> new SnapshotPorts<>(table, outbox, notices))
             .map(
                 more -> new Snapshot<>(ports, more, assignment.plan().tasks(), assignment.index()));
     Runnable rooted = () -> snapshot.ifPresent(Snapshot::start);
     loop.post(offsets::watch);
-    loop.post(new TaskProtocol<>(ports, assignment.plan(), assignment.index(), rooted)::start);
+    protocol = new TaskProtocol<>(ports, assignment.plan(), assignment.index(), rooted);
+    loop.post(protocol::start);
+
+    retention = new RetentionWatch(access, config.table(), threads);
+    metrics = new SourceMetrics(clock, retention::latest);
+    // Last, so that a task that fails to start leaves nothing behind.
+    bean =
+        TaskBean.register("source-task", config.connectorName(), assignment.index(), metrics.all());
+    retention.start(RETENTION_PERIOD);
   }
 
   /** Returns within a fraction of a second. A failure is thrown after the records before it. */
@@ -115,11 +137,14 @@ public final class TaskPipeline implements AutoCloseable {
       throw failure;
     }
     handedOut = outbox.bytes();
+    measure();
     return outbox.take();
   }
 
   @Override
   public void close() {
+    bean.close();
+    retention.close();
     offsetThread.shutdownNow();
     source.close();
     rows.ifPresent(BigtableRows::close);
@@ -133,6 +158,15 @@ public final class TaskPipeline implements AutoCloseable {
     }
     if (outbox.size() > 0) {
       nextBatchDue = loop.millis() + BETWEEN_THIN_BATCHES_MILLIS;
+    }
+  }
+
+  private void measure() {
+    metrics.add(outbox.emitted());
+    long now = loop.millis();
+    if (now >= censusDue) {
+      censusDue = now + CENSUS_MILLIS;
+      metrics.update(protocol.census(), snapshot.flatMap(Snapshot::tally));
     }
   }
 

@@ -19,4 +19,13 @@ public record Change(
     GARBAGE_COLLECTION,
     SNAPSHOT
   }
+
+  /** The size of the row key and the entries in Bigtable's wire format. */
+  public long bytes() {
+    long bytes = rowKey.size();
+    for (int i = 0; i < entries.size(); i++) {
+      bytes += entries.get(i).getSerializedSize();
+    }
+    return bytes;
+  }
 }

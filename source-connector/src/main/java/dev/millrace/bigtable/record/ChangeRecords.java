@@ -3,5 +3,9 @@ package dev.millrace.bigtable.record;
 import java.util.List;
 import org.apache.kafka.connect.data.Struct;
 
-/** The values of one change's records, in order, and the key that they share. */
-public record ChangeRecords(String key, List<Struct> values) {}
+/**
+ * The values of one change's records, in order, and the key that they share.
+ *
+ * @param bytes the size of the change's row key and entries, as Bigtable sends them
+ */
+public record ChangeRecords(String key, List<Struct> values, long commitMicros, long bytes) {}

@@ -22,7 +22,7 @@ import org.apache.kafka.connect.errors.ConnectException;
 public final class RecordMaker {
   private static final DateTimeFormatter MICROSECONDS =
       new DateTimeFormatterBuilder().appendInstant(6).toFormatter(Locale.ROOT);
-  private static final ChangeRecords NOTHING = new ChangeRecords("", List.of());
+  private static final ChangeRecords NOTHING = new ChangeRecords("", List.of(), 0, 0);
 
   private final RecordConfig config;
   private final TableRef table;
@@ -79,7 +79,9 @@ public final class RecordMaker {
         switch (config.format()) {
           case CHANGELOG -> changelog(head, entries, key, room);
           case MUTATION -> mutations(head, entries, key, room);
-        });
+        },
+        change.commitMicros(),
+        change.bytes());
   }
 
   /** What all of a change's records share. */
