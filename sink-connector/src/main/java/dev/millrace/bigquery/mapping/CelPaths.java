@@ -22,11 +22,25 @@ final class CelPaths {
         .forEach(
             node -> {
               Variable start = Variable.named(node.expr().ident().name());
-              if (start != null) {
+              if (start != null && !isMacroVariable(node)) {
                 paths.add(from(start, node));
               }
             });
     return paths.stream().distinct().toList();
+  }
+
+  /** A macro may name its variable key or value, which hides the record's in its body. */
+  private static boolean isMacroVariable(CelNavigableExpr identifier) {
+    String name = identifier.expr().ident().name();
+    for (var node = identifier; node.parent().isPresent(); node = node.parent().get()) {
+      CelExpr parent = node.parent().get().expr();
+      if (parent.getKind() == CelExpr.ExprKind.Kind.COMPREHENSION
+          && parent.comprehension().iterVar().equals(name)
+          && parent.comprehension().iterRange().id() != node.expr().id()) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private static FieldPath from(Variable start, CelNavigableExpr variable) {

@@ -118,8 +118,12 @@ final class Comparisons {
     return order == null ? a.equals(b) : (order == 0 && !isNaN(a));
   }
 
+  /** The texts that stand for infinite times are times, and equal no other. */
   private static boolean isTextBesideTime(Object a, Object b) {
-    return a instanceof String && Operands.instant(b) != null;
+    return a instanceof String text
+        && !text.equals(Logical.INFINITY)
+        && !text.equals(Logical.MINUS_INFINITY)
+        && (Operands.instant(b) != null || b instanceof LocalTime || b instanceof Duration);
   }
 
   private static int compare(Object a, Object b) {
@@ -127,7 +131,8 @@ final class Comparisons {
     if (order == null) {
       throw Misfit.of(
           a,
-          "cannot be compared, as %s, with %s. Convert with int(), decimal() or timestamp()."
+          ("cannot be compared, as %s, with %s. Convert with int(), decimal(), timestamp(),"
+  + " parse_time() or duration().")
               .formatted(Operands.typeName(a), Operands.typeName(b)));
     }
     return order;

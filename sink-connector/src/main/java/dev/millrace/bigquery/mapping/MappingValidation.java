@@ -1,5 +1,7 @@
 package dev.millrace.bigquery.mapping;
 
+import dev.millrace.bigquery.config.OtherSinkKeys;
+
 import dev.millrace.bigquery.config.FieldConfig;
 import dev.millrace.bigquery.config.MappingConfig;
 import dev.millrace.bigquery.config.TableChoice;
@@ -38,7 +40,8 @@ public final class MappingValidation {
 
   /** {@code problems} must come from a definition that includes {@link MappingConfig#define}. */
   public static void check(Map<String, String> settings, Problems problems) {
-    MappingConfig common = checkMapping(settings, problems);
+    OtherSinkKeys.flag(settings, problems);
+MappingConfig common = checkMapping(settings, problems);
     TableChoiceValidation.check(common.table(), settings, problems);
     for (String table : TableOverrides.tables(settings)) {
       checkOverrides(table, common, settings, problems);

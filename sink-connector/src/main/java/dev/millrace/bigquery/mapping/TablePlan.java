@@ -140,10 +140,10 @@ final class TablePlan {
     Datum root = path.evaluate(inputs);
     Object value = root.value();
     if (value == null) {
-      if (computed.isEmpty() && inputs.value().value() != null) {
+      if (computed.isEmpty() && !inputs.isTombstone()) {
         throw Misfit.because(
-            ("The record has nothing at %s, so its row would be empty. Correct field.root, or drop"
-                    + " such records with a transform.")
+            ("The record has nothing at %s, so its row would be empty. Correct field.root, or leave"
+ + " such records out with filter.")
                 .formatted(path.text()));
       }
     } else if (!row.writeFields(value, root.schema(), out)) {

@@ -1,5 +1,7 @@
 package dev.millrace.bigquery.mapping;
 
+import java.time.LocalDateTime;
+
 import dev.millrace.bigquery.schema.Kind;
 import dev.millrace.bigquery.schema.SqlType;
 import java.math.BigDecimal;
@@ -60,7 +62,7 @@ final class TimeFunctions {
     call.arity(1, 2, "date(timestamp) or date(timestamp, zone)")
         .expect(0, Family.STRING, Family.TIMESTAMP)
         .expect(1, Family.STRING);
-    Function<Object[], ZoneId> zone = zone(call, 1);
+    Function<Object[], ZoneId> zone = Zones.operand(call, 1);
     return call.strict(
         SqlType.of(Kind.DATE), (in, e) -> LocalDate.ofInstant(instant(in[0]), zone.apply(in)));
   }
@@ -72,7 +74,7 @@ final class TimeFunctions {
     }
     call.expect(0, Family.STRING).expect(2, Family.STRING);
     DateTimeFormatter format = format(call, "dd/MM/yyyy HH:mm:ss");
-    Function<Object[], ZoneId> zone = zone(call, 2);
+    Function<Object[], ZoneId> zone = Zones.operand(call, 2);
     return call.strict(TIMESTAMP, (in, e) -> parse(call.text(in[0]), format, zone.apply(in)));
   }
 
@@ -130,13 +132,8 @@ final class TimeFunctions {
           "is not a whole time by the pattern given to parse_timestamp. Use yyyy, MM and dd, and"
               + " HH for the hour unless the text has AM or PM.");
     }
-    ZoneId zone = parsed.query(TemporalQueries.offset());
-    zone = zone != null ? zone : parsed.query(TemporalQueries.zone());
-    Instant instant =
-        date.atTime(time == null ? LocalTime.MIDNIGHT : time)
-            .atZone(zone == null ? otherwise : zone)
-            .toInstant();
-    return (Instant) Operands.as(Kind.TIMESTAMP, instant);
+    LocalDateTime local = date.atTime(time == null ? LocalTime.MIDNIGHT : time);
+    return (Instant) Operands.as(Kind.TIMESTAMP, Zones.place(local, parsed, text, otherwise));
   }
 
   private static DateTimeFormatter format(Call call, String usual) {
@@ -156,28 +153,6 @@ final class TimeFunctions {
           .withResolverStyle(ResolverStyle.STRICT);
     } catch (IllegalArgumentException e) {
       throw call.place().refusal("The pattern is not valid (" + e.getMessage() + ")." + example);
-    }
-  }
-
-  /** Finds the zone among the operands; UTC if the call names none. */
-  private static Function<Object[], ZoneId> zone(Call call, int index) {
-    if (index >= call.args().size()) {
-      return in -> ZoneOffset.UTC;
-    }
-    String problem = "is not a time zone. Give one such as Europe/Paris or +02:00.";
-    if (call.arg(index).literal() instanceof String name) {
-      ZoneId zone =
-          zoneNamed(name).orElseThrow(() -> call.place().refusal("'" + name + "' " + problem));
-      return in -> zone;
-    }
-    return in -> zoneNamed(call.text(in[index])).orElseThrow(() -> Misfit.of(in[index], problem));
-  }
-
-  private static Optional<ZoneId> zoneNamed(String name) {
-    try {
-      return Optional.of(ZoneId.of(name));
-    } catch (DateTimeException e) {
-      return Optional.empty();
     }
   }
 }

@@ -64,6 +64,35 @@ class DebeziumTypesTest {
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          9223372036825200000 | {}
+          -9223372036832400000 | {}
+          1000000 | {'c':'1970-01-01 00:00:01'}
+          """)
+  void anExpressionReplacesInfiniteTimesAndKeepsTheRest(String micros, String row) {
+    MapperDriver driver =
+        decoded(
+                "fields=c",
+                "fields.c.expression=value.c in ['infinity', '-infinity'] ? null : value.c")
+            .table("c DATETIME");
+
+    assertThat(driver.row(named("time.MicroTimestamp", Schema.Type.INT64, micros))).isEqualTo(row);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"3600000000, 01:00:00", "90000000000, 25:00:00"})
+  void aFilterThatHoldsATimeOfDayAgainstTextDoesNotDropTheRecord(String micros, String text) {
+    MapperDriver driver = decoded("filter=value.c == '" + text + "'");
+
+    assertThat(driver.failure(named("time.MicroTime", Schema.Type.INT64, micros)).message())
+        .contains("cannot be compared", "parse_time()");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
       textBlock =
           """
           time.MicroTimestamp | INT64 | 9223372036825200000 | "infinity" is an infinite time

@@ -2,10 +2,15 @@ package dev.millrace.bigquery.mapping;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.bigquery.pipeline.SinkValidation;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.apache.kafka.common.config.ConfigValue;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
@@ -14,6 +19,9 @@ import org.junit.jupiter.api.Test;
 
 /** Runs the recipes of docs/migrating.md against tables shaped as the other sinks make them. */
 class MigratingPageTest {
+  private static final Path PAGE = Path.of("../docs/migrating.md");
+  private static final Pattern CODE = Pattern.compile("`([^`]+)`");
+
   @Test
   void theKeyAndKafkaDataColumnsAreFilled() throws IOException {
     MapperDriver driver =
@@ -41,6 +49,28 @@ class MigratingPageTest {
   }
 
   @Test
+  void eachOldKeyOnThePageIsRefusedWithWhatToDoInstead() throws IOException {
+    Map<String, String> old = new HashMap<>();
+    String table = Files.readString(PAGE).split("\\| Theirs \\|", 2)[1].split("\n\n", 2)[0];
+    table
+        .lines()
+        .skip(2)
+        .flatMap(row -> CODE.matcher(row.substring(0, row.indexOf('|', 1))).results())
+        .forEach(key -> old.put(key.group(1), "true"));
+
+    Map<String, String> errors = new HashMap<>();
+    for (ConfigValue value : SinkValidation.check(old).toConfig().configValues()) {
+      errors.put(value.name(), String.join(" ", value.errorMessages()));
+    }
+
+    assertThat(old.keySet())
+        .hasSizeGreaterThan(40)
+        .allSatisfy(key -> assertThat(errors.get(key)).as(key).contains("Millrace does not read"));
+    assertThat(errors.get("sanitizeTopics")).contains("hyphens", "bigquery.table.expression");
+    assertThat(errors.get("upsertEnabled")).contains("write.mode=upsert");
+  }
+
+  @Test
   void aVariableScaleDecimalFillsItsOldStructColumn() {
     Schema decimal =
         SchemaBuilder.struct()
@@ -60,7 +90,7 @@ class MigratingPageTest {
   }
 
   private static String[] recipe(String prefix) throws IOException {
-    List<String> page = Files.readAllLines(Path.of("../docs/migrating.md"));
+    List<String> page = Files.readAllLines(PAGE);
     return page.stream().filter(line -> line.startsWith(prefix)).toArray(String[]::new);
   }
 }

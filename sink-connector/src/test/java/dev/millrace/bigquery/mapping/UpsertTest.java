@@ -177,6 +177,18 @@ class UpsertTest {
   }
 
   @Test
+  void aMacrosVariableIsNotTakenForThePartOfTheRecordThatItIsNamedAfter() {
+    MapperDriver byKeys =
+        upserts(
+            "bigquery.table.allow=.*",
+            "bigquery.table.expression=value.flags.exists(key, key == 'eu') ? 'eu' : 'other'");
+    MapperDriver byValues = upserts("filter=value.tags.exists(value, value == 'a')");
+
+    assertThat(failure(byKeys, KEY, null)).contains("which table to delete from");
+    assertThat(byValues.row(change(KEY, null))).endsWith(DELETE);
+  }
+
+  @Test
   void aTombstoneDoesNotDeleteFromAFallbackTable() {
     String allow = "bigquery.table.allow=.*";
     String byValue = "bigquery.table.expression=coalesce(value.kind, 'other')";
