@@ -20,7 +20,7 @@ public record ErrorConfig(
   public static final String LOCATION = "error.log.location";
   public static final String ON_ERROR = "on.error";
   public static final String MAX_CONSECUTIVE = "error.max.consecutive";
-  public static final String CONTENT = "error.log.content";
+  private static final String CONTENT = "error.log.content";
 
   /** Whether a bad record is logged or stops the task. */
   public enum OnError {

@@ -40,17 +40,17 @@ public record MappingConfig(
     Map<String, MappingConfig> byTable) {
 
   public static final String FILTER = "filter";
-  public static final String HMAC_SECRET = "hmac.secret";
-  public static final String KEY_PARSE = "key.parse";
-  public static final String VALUE_PARSE = "value.parse";
+  private static final String HMAC_SECRET = "hmac.secret";
+  private static final String KEY_PARSE = "key.parse";
+  private static final String VALUE_PARSE = "value.parse";
   public static final String KEY_SCHEMA = "key.schema";
   public static final String VALUE_SCHEMA = "value.schema";
   public static final String FIELDS = "fields";
   public static final String FIELD_ROOT = "field.root";
   public static final String FIELD_EXCLUDE = "field.exclude";
-  public static final String FIELD_NAMES = "field.names";
-  public static final String UNKNOWN_FIELDS = "unknown.fields";
-  public static final String TOMBSTONES = "tombstones";
+  private static final String FIELD_NAMES = "field.names";
+  private static final String UNKNOWN_FIELDS = "unknown.fields";
+  private static final String TOMBSTONES = "tombstones";
   public static final String TABLE_CREATE = "table.create";
   public static final String PARTITION_FIELD = "table.partition.field";
   public static final String PARTITION_TYPE = "table.partition.type";

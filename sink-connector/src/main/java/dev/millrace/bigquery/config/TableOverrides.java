@@ -17,7 +17,7 @@ public final class TableOverrides {
 
   private TableOverrides() {}
 
-  public static boolean canOverride(String setting) {
+  static boolean canOverride(String setting) {
     return OVERRIDABLE.matcher(setting).matches();
   }
 

@@ -1,5 +1,6 @@
 package dev.millrace.bigquery.config;
 
+import com.google.common.base.Splitter;
 import dev.millrace.common.Problems;
 import dev.millrace.common.Spelling;
 import java.util.ArrayList;
@@ -40,14 +41,9 @@ public final class UnlistedFields {
         table == null ? MappingConfig.FIELDS : TableOverrides.key(table, MappingConfig.FIELDS);
     Map<String, String> holding =
         table == null ? settings : TableOverrides.settingsOf(table, settings);
+    String listed = Objects.requireNonNullElse(holding.get(MappingConfig.FIELDS), FieldConfig.STAR);
     List<String> names =
-        new ArrayList<>(
-            Pattern.compile(",")
-                .splitAsStream(
-                    Objects.requireNonNullElse(holding.get(MappingConfig.FIELDS), FieldConfig.STAR))
-                .map(String::strip)
-                .filter(item -> !item.isEmpty())
-                .toList());
+        new ArrayList<>(Splitter.on(',').trimResults().omitEmptyStrings().splitToList(listed));
     Optional<String> near = Spelling.nearest(name, names).filter(n -> Spelling.isNear(name, n));
     if (near.filter(name::equalsIgnoreCase).isPresent()) {
       return "The column is listed as '%s'. Spell it the same here.".formatted(near.orElseThrow());

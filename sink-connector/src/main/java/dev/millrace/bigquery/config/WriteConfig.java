@@ -11,9 +11,9 @@ import org.apache.kafka.common.config.ConfigDef.Importance;
 
 /** How rows reach BigQuery, and how often. */
 public record WriteConfig(Method method, Duration interval) {
-  public static final String MODE = "write.mode";
-  public static final String GUARANTEE = "stream.guarantee";
-  public static final String INTERVAL = "commit.interval.ms";
+  private static final String MODE = "write.mode";
+  static final String GUARANTEE = "stream.guarantee";
+  static final String INTERVAL = "commit.interval.ms";
 
   private static final Duration LOAD_INTERVAL = Duration.ofSeconds(90);
   private static final Duration STREAM_INTERVAL = Duration.ofSeconds(10);
@@ -81,7 +81,7 @@ public record WriteConfig(Method method, Duration interval) {
     };
   }
 
-  public static boolean isUpsert(Map<String, ?> settings) {
+  static boolean isUpsert(Map<String, ?> settings) {
     return Mode.UPSERT.name().equalsIgnoreCase(String.valueOf(settings.get(MODE)).strip());
   }
 

@@ -4,17 +4,13 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import com.fasterxml.jackson.core.io.NumberOutput;
 import java.math.BigDecimal;
-import java.util.Arrays;
 import java.util.Base64;
 
 /**
- * Writes a row as one line of the JSON that load jobs read, into a buffer that the next row reuses.
- * Every value is followed by a comma, which a closing bracket overwrites; so there is no nesting
- * state to keep.
+ * Writes a row as one line of the JSON that load jobs read. Every value is followed by a comma,
+ * which a closing bracket overwrites; so there is no nesting state to keep.
  */
-public final class JsonRowWriter implements RowWriter {
-  private static final int INITIAL_BYTES = 4096;
-  private static final int RETAINED_BYTES = 1 << 20;
+public final class JsonRowWriter extends BufferedRowWriter {
 
   /** Room for any number, time or escaped character, with its quotes and comma. */
   private static final int SHORT_VALUE = 32;
@@ -22,23 +18,8 @@ public final class JsonRowWriter implements RowWriter {
   /** From here on Java writes a double with an exponent. */
   private static final double PLAIN_BELOW = 1e7;
 
-  private static final long MICROS_PER_DAY = 86_400_000_000L;
-
   private static final byte[] TRUE = "true,".getBytes(US_ASCII);
   private static final byte[] FALSE = "false,".getBytes(US_ASCII);
-
-  private byte[] buffer = new byte[INITIAL_BYTES];
-  private int length;
-
-  /** Holds the row in its first {@link #length} bytes, until the next row begins. */
-  public byte[] buffer() {
-    return buffer;
-  }
-
-  @Override
-  public int length() {
-    return length;
-  }
 
   @Override
   public int maxLength() {
@@ -47,16 +28,8 @@ public final class JsonRowWriter implements RowWriter {
 
   @Override
   public void beginRow() {
-    if (buffer.length > RETAINED_BYTES) {
-      buffer = new byte[INITIAL_BYTES];
-    }
-    length = 0;
+    clear();
     put('{');
-  }
-
-  @Override
-  public void change(boolean delete, long sequence, long offset) {
-    Change.write(delete, sequence, offset, this);
   }
 
   @Override
@@ -300,11 +273,5 @@ public final class JsonRowWriter implements RowWriter {
 
   private void put(int b) {
     buffer[length++] = (byte) b;
-  }
-
-  private void reserve(int more) {
-    if (more > buffer.length - length) {
-      buffer = Arrays.copyOf(buffer, Math.max(2 * buffer.length, length + more));
-    }
   }
 }

@@ -10,12 +10,10 @@ import java.time.LocalDate;
 import java.util.Arrays;
 
 /**
- * Writes a row as the proto2 message that {@link ProtoLayout} describes, into a buffer that the
- * next row reuses. Every value carries its own tag, so an array is only its elements.
+ * Writes a row as the proto2 message that {@link ProtoLayout} describes. Every value carries its
+ * own tag, so an array is only its elements.
  */
-public final class ProtoRowWriter implements RowWriter {
-  private static final int INITIAL_BYTES = 4096;
-  private static final int RETAINED_BYTES = 1 << 20;
+public final class ProtoRowWriter extends BufferedRowWriter {
 
   /** Room for a tag and any number or length. */
   private static final int SHORT_VALUE = 16;
@@ -28,10 +26,6 @@ public final class ProtoRowWriter implements RowWriter {
   private static final int NUMERIC_SCALE = 9;
   private static final int BIGNUMERIC_SCALE = 38;
   private static final int LONG_DIGITS = 18;
-  private static final long MICROS_PER_DAY = 86_400_000_000L;
-
-  private byte[] buffer = new byte[INITIAL_BYTES];
-  private int length;
 
   /** The number of the field that the next value belongs to. */
   private int number;
@@ -41,16 +35,6 @@ public final class ProtoRowWriter implements RowWriter {
 
   private int depth;
 
-  /** Holds the row in its first {@link #length} bytes, until the next row begins. */
-  public byte[] buffer() {
-    return buffer;
-  }
-
-  @Override
-  public int length() {
-    return length;
-  }
-
   /** A request takes 10 MB, and must hold the descriptor too. */
   @Override
   public int maxLength() {
@@ -59,16 +43,8 @@ public final class ProtoRowWriter implements RowWriter {
 
   @Override
   public void beginRow() {
-    if (buffer.length > RETAINED_BYTES) {
-      buffer = new byte[INITIAL_BYTES];
-    }
-    length = 0;
+    clear();
     depth = 0;
-  }
-
-  @Override
-  public void change(boolean delete, long sequence, long offset) {
-    Change.write(delete, sequence, offset, this);
   }
 
   @Override
@@ -260,11 +236,5 @@ public final class ProtoRowWriter implements RowWriter {
     }
     bytes[at] = (byte) rest;
     length = at + 1;
-  }
-
-  private void reserve(int more) {
-    if (more > buffer.length - length) {
-      buffer = Arrays.copyOf(buffer, Math.max(2 * buffer.length, length + more));
-    }
   }
 }

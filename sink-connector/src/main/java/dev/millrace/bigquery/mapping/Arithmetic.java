@@ -5,7 +5,6 @@ import dev.millrace.bigquery.schema.Kind;
 import dev.millrace.bigquery.schema.SqlType;
 import java.math.BigDecimal;
 import java.math.BigInteger;
-import java.math.RoundingMode;
 import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;
@@ -19,14 +18,6 @@ import org.jspecify.annotations.Nullable;
  * decimal. A fraction from parsed JSON is computed exactly too, and stays a JSON number.
  */
 final class Arithmetic {
-  /** Bounds both the digits and the exponent, far past BIGNUMERIC's. */
-  private static final int MAX_DIGITS = 1000;
-
-  /** BIGNUMERIC's scale. */
-  private static final int QUOTIENT_SCALE = 38;
-
-  private static final int BRIEF_SCALE = 6;
-
   private Arithmetic() {}
 
   static Term binary(Call call) {
@@ -56,36 +47,14 @@ final class Arithmetic {
           if (!Operands.isNumber(value)) {
             throw Misfit.of(value, "is not a number. Convert it with decimal() or double().");
           } else if (value instanceof Double number) {
-            return isFinite(number) ? function.apply(decimal(number)).doubleValue() : number;
+            return isFinite(number) ? function.apply(Decimals.of(number)).doubleValue() : number;
           }
-          BigDecimal result = function.apply(decimal(value));
+          BigDecimal result = function.apply(Decimals.of(value));
           if (value instanceof Long) {
             return Numbers.int64(result);
           }
           return value instanceof JsonNumber ? new JsonNumber(result.toString()) : result;
         });
-  }
-
-  /** A double counts as the digits that it prints as, so 0.1 is a tenth. */
-  static BigDecimal decimal(Object value) {
-    if (value instanceof BigDecimal number) {
-      return bounded(number);
-    } else if (value instanceof Long number) {
-      return BigDecimal.valueOf(number);
-    }
-    String text =
-        value instanceof String || Operands.isNumber(value) ? value.toString().strip() : "";
-    if (text.length() > MAX_DIGITS) {
-      throw tooLarge(value);
-    }
-    try {
-      return bounded(new BigDecimal(text));
-    } catch (NumberFormatException e) {
-      throw Misfit.of(
-          value,
-          "is not a decimal number. Give digits with '.' as the decimal point and no grouping;"
-              + " mend text first, as in decimal(value.x.replace(',', '.')).");
-    }
   }
 
   static boolean isFinite(Object number) {
@@ -189,15 +158,15 @@ final class Arithmetic {
   }
 
   private static Object numbers(char operator, Object a, Object b) {
-    if ((operator == '/' || operator == '%') && isFinite(b) && decimal(b).signum() == 0) {
+    if ((operator == '/' || operator == '%') && isFinite(b) && Decimals.of(b).signum() == 0) {
       throw Misfit.of(a, "is divided by zero. Guard the division, as in b == 0 ? null : a / b.");
     }
     if (a instanceof Long left && b instanceof Long right) {
       return integers(operator, left, right);
     } else if (isBig(a) || isBig(b)) {
-      return decimals(operator, decimal(a), decimal(b));
+      return Decimals.apply(operator, Decimals.of(a), Decimals.of(b));
     } else if ((a instanceof JsonNumber || b instanceof JsonNumber) && isFinite(a) && isFinite(b)) {
-      return new JsonNumber(decimals(operator, decimal(a), decimal(b)).toString());
+      return new JsonNumber(Decimals.apply(operator, Decimals.of(a), Decimals.of(b)).toString());
     }
     double result = doubles(operator, real(a), real(b));
     if (Double.isInfinite(result) && isFinite(a) && isFinite(b)) {
@@ -236,42 +205,5 @@ final class Arithmetic {
       case '/' -> a / b;
       default -> a % b;
     };
-  }
-
-  private static BigDecimal decimals(char operator, BigDecimal a, BigDecimal b) {
-    return bounded(
-        switch (operator) {
-          case '+' -> a.add(b);
-          case '-' -> a.subtract(b);
-          case '*' -> a.multiply(b);
-          case '/' -> quotient(a, b);
-          default -> a.remainder(b);
-        });
-  }
-
-  private static BigDecimal quotient(BigDecimal a, BigDecimal b) {
-    // A quotient below BIGNUMERIC's last place keeps its digits instead of becoming zero.
-    int magnitude = (a.precision() - a.scale()) - (b.precision() - b.scale());
-    int scale = magnitude < -QUOTIENT_SCALE / 2 ? QUOTIENT_SCALE - magnitude : QUOTIENT_SCALE;
-    // Most quotients end early, and stripping thirty zeros would cost more than the whole row.
-    BigDecimal brief = a.divide(b, BRIEF_SCALE, RoundingMode.DOWN);
-    boolean exact = brief.multiply(b).compareTo(a) == 0;
-    BigDecimal result =
-        (exact ? brief : a.divide(b, scale, RoundingMode.HALF_UP)).stripTrailingZeros();
-    return result.scale() < 0 ? result.setScale(0, RoundingMode.UNNECESSARY) : result;
-  }
-
-  private static BigDecimal bounded(BigDecimal number) {
-    if (number.precision() > MAX_DIGITS || Math.abs((long) number.scale()) > MAX_DIGITS) {
-      throw tooLarge(number);
-    }
-    return number;
-  }
-
-  private static Misfit tooLarge(Object number) {
-    return Misfit.of(
-        number,
-        "is past the limit of %d on a decimal's digits and exponent. Write it to a STRING column."
-            .formatted(MAX_DIGITS));
   }
 }

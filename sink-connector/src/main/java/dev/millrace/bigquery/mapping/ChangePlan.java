@@ -31,8 +31,10 @@ final class ChangePlan {
     this.tooWide = schema.columns().size() > MAX_COLUMNS;
     this.readsRoot = mapping.readsRoot();
     for (OutputField field : mapping.listed()) {
+      Expression expression = field.expression();
       // An expression that names the placeholder deals with it.
-      if (field.expression() instanceof CelExpression expression
+      if (expression != null
+          && !(expression instanceof FieldPath)
           && !field.config().expression().orElse("").contains(Unavailable.TEXT)) {
         expression.paths().forEach(path -> ingredients.add(new Ingredient(field.name(), path)));
       }

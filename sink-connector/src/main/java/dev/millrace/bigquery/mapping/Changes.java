@@ -13,12 +13,7 @@ final class Changes {
   private final @Nullable Expression sequence;
 
   Changes(UpsertConfig config, Expressions expressions) {
-    String key = UpsertConfig.DELETE;
-    this.delete =
-        config
-            .deleteExpression()
-            .map(text -> new Condition(key, expressions.compile(key, text)))
-            .orElse(null);
+    this.delete = expressions.condition(UpsertConfig.DELETE, config.deleteExpression());
     this.sequence =
         config
             .sequenceExpression()

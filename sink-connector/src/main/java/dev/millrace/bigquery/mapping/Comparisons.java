@@ -132,7 +132,7 @@ final class Comparisons {
       throw Misfit.of(
           a,
           ("cannot be compared, as %s, with %s. Convert with int(), decimal(), timestamp(),"
-  + " parse_time() or duration().")
+                  + " parse_time() or duration().")
               .formatted(Operands.typeName(a), Operands.typeName(b)));
     }
     return order;
@@ -145,7 +145,7 @@ final class Comparisons {
       return x.compareTo(y);
     } else if (Operands.isNumber(a) && Operands.isNumber(b)) {
       return Arithmetic.isFinite(a) && Arithmetic.isFinite(b)
-          ? Arithmetic.decimal(a).compareTo(Arithmetic.decimal(b))
+          ? Decimals.of(a).compareTo(Decimals.of(b))
           : Double.compare(unlessFinite(a), unlessFinite(b));
     } else if (a instanceof Boolean x && b instanceof Boolean y) {
       return x.compareTo(y);

@@ -18,10 +18,10 @@ final class ExclusionReview {
 
   static void check(Mapping mapping, Problems problems) {
     FieldPath root = mapping.root();
-    Scope scope = Scope.of(mapping.config(), root);
+    Scope scope = Exclusions.rootScope(mapping.config(), root);
     SqlType type = root.type(mapping.declarations());
     for (String exclusion : mapping.config().exclude()) {
-      List<List<String>> readings = Scope.readings(exclusion, root);
+      List<List<String>> readings = Exclusions.readings(exclusion, root);
       nearMiss(readings.get(readings.size() - 1), type, scope)
           .ifPresent(
               miss ->

@@ -2,7 +2,9 @@ package dev.millrace.bigquery.mapping;
 
 import dev.millrace.bigquery.config.MappingConfig;
 import dev.millrace.common.BadSetting;
+import java.util.Optional;
 import org.apache.kafka.common.config.types.Password;
+import org.jspecify.annotations.Nullable;
 
 /** Compiles one connector's expressions. A plain path never loads CEL. */
 final class Expressions {
@@ -19,6 +21,11 @@ final class Expressions {
       return FieldPath.parse(key, text.strip());
     }
     return new CelExpression(key, text, declarations(), config.hmacSecret().map(Password::value));
+  }
+
+  /** Null for a setting that is unset. Throws {@link BadSetting} against {@code key}. */
+  @Nullable Condition condition(String key, Optional<String> text) {
+    return text.map(given -> new Condition(key, compile(key, given))).orElse(null);
   }
 
   private Declarations declarations() {

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.hash.HashFunction;
 import com.google.common.hash.Hashing;
-import dev.millrace.bigquery.config.MappingConfig;
 import dev.millrace.bigquery.schema.Kind;
 import dev.millrace.bigquery.schema.SqlType;
 import dev.millrace.common.BadSetting;
@@ -29,7 +28,6 @@ import org.apache.kafka.connect.data.Struct;
 
 /** Every operator and function by name. What is not listed here is left to {@link CelLibrary}. */
 final class Functions {
-  private static final Scope WHOLE = new Scope(MappingConfig.Naming.KEEP, List.of());
 
   /** Tells a JSON column that the text is JSON already. */
   private static final Schema JSON_TEXT =
@@ -109,7 +107,7 @@ final class Functions {
             call.expect(0, Family.NUMBER, Family.STRING, Family.TIMESTAMP)
                 .unary(Kind.INT64, Functions::toInt));
     byName.put("double", call -> numeric(call).unary(Kind.FLOAT64, Functions::toDouble));
-    byName.put("decimal", call -> numeric(call).unary(Kind.BIGNUMERIC, Arithmetic::decimal));
+    byName.put("decimal", call -> numeric(call).unary(Kind.BIGNUMERIC, Decimals::of));
     byName.put("timestamp", TimeFunctions::timestamp);
     byName.put("date", TimeFunctions::date);
     byName.put("dyn", call -> new Term(null, call.arity(1, 1, "dyn(x)").arg(0).code()));
@@ -142,15 +140,13 @@ final class Functions {
       return instant.getEpochSecond();
     }
     return Numbers.int64(
-        Operands.isNumber(value)
-            ? Arithmetic.decimal(value).setScale(0, RoundingMode.DOWN)
-            : value);
+        Operands.isNumber(value) ? Decimals.of(value).setScale(0, RoundingMode.DOWN) : value);
   }
 
   /** Asking for a double accepts the rounding that a column would refuse. */
   private static double toDouble(Object value) {
     return Numbers.float64(
-        value instanceof Long || value instanceof BigInteger ? Arithmetic.decimal(value) : value);
+        value instanceof Long || value instanceof BigInteger ? Decimals.of(value) : value);
   }
 
   private static Term type(Call call) {
@@ -202,7 +198,7 @@ final class Functions {
           evaluation.spendOnAll(value);
           return value == null
               ? Datum.NULL
-              : new Datum(JsonText.of(value, datum.schema(), WHOLE), JSON_TEXT);
+              : new Datum(JsonText.of(value, datum.schema(), Scope.VERBATIM), JSON_TEXT);
         });
   }
 

@@ -2,31 +2,16 @@ package dev.millrace.bigquery.mapping;
 
 import dev.millrace.bigquery.schema.Column;
 import dev.millrace.bigquery.schema.Columns;
-import dev.millrace.bigquery.schema.Kind;
 import dev.millrace.bigquery.schema.Names;
-import dev.millrace.bigquery.schema.Recursion;
 import dev.millrace.bigquery.schema.SqlType;
 import dev.millrace.bigquery.schema.TableSchema;
-import java.math.BigDecimal;
-import java.math.BigInteger;
-import java.nio.ByteBuffer;
-import java.time.Instant;
-import java.time.LocalDate;
-import java.time.LocalDateTime;
-import java.time.LocalTime;
-import java.time.OffsetDateTime;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Collections;
-import java.util.Date;
-import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import org.apache.kafka.connect.data.Schema;
-import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,15 +19,6 @@ import org.jspecify.annotations.Nullable;
  * new column and adds fields to an old one. One instance serves one walk.
  */
 final class Inference {
-  private static final SqlType JSON = SqlType.of(Kind.JSON);
-  private static final Set<SqlType> NUMBERS =
-      Set.of(SqlType.of(Kind.INT64), SqlType.of(Kind.FLOAT64));
-
-  /** Stand for any object and any array, until what is inside them has been looked at. */
-  private static final SqlType OBJECT = new SqlType.Unwritable("STRUCT", "");
-
-  private static final SqlType LIST = new SqlType.Unwritable("ARRAY", "");
-
   private int depth;
 
   /** Null if nothing exists and the value tells nothing, as a null or an empty array. */
@@ -64,11 +40,11 @@ final class Inference {
     if (existing != null) {
       return existing;
     }
-    SqlType outline = outline(data);
-    if (OBJECT.equals(outline)) {
+    SqlType outline = Outline.of(data);
+    if (Outline.OBJECT.equals(outline)) {
       return struct(List.of(), data, scope);
     }
-    return LIST.equals(outline) ? array(null, data, scope) : outline;
+    return Outline.LIST.equals(outline) ? array(null, data, scope) : outline;
   }
 
   /** Adds or extends one column, if the value needs it. */
@@ -129,69 +105,6 @@ final class Inference {
             .formatted(TableSchema.MAX_DEPTH));
   }
 
-  private static @Nullable SqlType outline(List<Datum> data) {
-    Set<Schema> seen = Collections.newSetFromMap(new IdentityHashMap<>(2));
-    SqlType outline = null;
-    for (Datum datum : data) {
-      Schema schema = schemaOf(datum);
-      if (schema == null) {
-        outline = union(outline, fromValue(datum.value()));
-      } else if (seen.add(schema)) {
-        outline = union(outline, fromSchema(schema));
-      }
-    }
-    return outline;
-  }
-
-  private static SqlType fromSchema(Schema schema) {
-    Kind logical = Logical.kind(schema);
-    if (logical != null) {
-      return SqlType.of(logical);
-    }
-    return switch (schema.type()) {
-      case INT8, INT16, INT32, INT64 -> SqlType.of(Kind.INT64);
-      case FLOAT32, FLOAT64 -> SqlType.of(Kind.FLOAT64);
-      case BOOLEAN -> SqlType.of(Kind.BOOL);
-      case STRING -> SqlType.of(Kind.STRING);
-      case BYTES -> SqlType.of(Kind.BYTES);
-      case ARRAY, MAP -> LIST;
-      case STRUCT -> Recursion.containsItself(schema) ? JSON : OBJECT;
-    };
-  }
-
-  private static @Nullable SqlType fromValue(@Nullable Object value) {
-    if (value instanceof Map || value instanceof Datum.Members) {
-      return OBJECT;
-    }
-    if (value instanceof Collection) {
-      return LIST;
-    }
-    return value == null ? null : SqlType.of(kindOf(value));
-  }
-
-  private static Kind kindOf(Object value) {
-    if (Numbers.isWhole(value) || value instanceof BigInteger) {
-      return Kind.INT64;
-    } else if (value instanceof BigDecimal) {
-      return Kind.BIGNUMERIC;
-    } else if (value instanceof Number || value instanceof JsonNumber) {
-      return Kind.FLOAT64;
-    } else if (value instanceof Boolean) {
-      return Kind.BOOL;
-    } else if (value instanceof byte[] || value instanceof ByteBuffer) {
-      return Kind.BYTES;
-    } else if (value instanceof Date
-        || value instanceof Instant
-        || value instanceof OffsetDateTime) {
-      return Kind.TIMESTAMP;
-    } else if (value instanceof LocalDateTime) {
-      return Kind.DATETIME;
-    } else if (value instanceof LocalDate) {
-      return Kind.DATE;
-    }
-    return value instanceof LocalTime ? Kind.TIME : Kind.STRING;
-  }
-
   private @Nullable SqlType struct(List<Column> existing, List<Datum> objects, Scope scope) {
     if (++depth > TableSchema.MAX_DEPTH) {
       throw tooDeep();
@@ -218,7 +131,7 @@ final class Inference {
     List<Datum> items = new ArrayList<>();
     arrays.forEach(array -> items.addAll(items(existing, array, scope)));
     if (existing == null && items.stream().anyMatch(Inference::isArray)) {
-      return JSON;
+      return Outline.JSON;
     }
     SqlType element = grow(existing, items, scope);
     return element == null ? null : new SqlType.ArrayOf(element);
@@ -242,19 +155,6 @@ final class Inference {
       }
     }
     return items;
-  }
-
-  /** The one type for two elements of an array. */
-  private static @Nullable SqlType union(@Nullable SqlType a, @Nullable SqlType b) {
-    if (a == null || b == null || a.equals(b)) {
-      return a == null ? b : a;
-    }
-    if (NUMBERS.contains(a) && NUMBERS.contains(b)) {
-      return SqlType.of(Kind.FLOAT64);
-    }
-    throw Misfit.because(
-        "An array mixes %s and %s, so its type cannot be inferred. Declare one, such as JSON."
-            .formatted(a, b));
   }
 
   private static void put(Columns columns, String name, @Nullable SqlType type) {
@@ -281,12 +181,5 @@ final class Inference {
   private static boolean isArray(Datum item) {
     Schema schema = item.schema();
     return item.value() instanceof Collection || Datum.itemSchema(schema) != null;
-  }
-
-  /** A field's own schema comes first: in a cycle, a struct's may be a copy of it. */
-  private static @Nullable Schema schemaOf(Datum datum) {
-    return datum.schema() == null && datum.value() instanceof Struct struct
-        ? struct.schema()
-        : datum.schema();
   }
 }

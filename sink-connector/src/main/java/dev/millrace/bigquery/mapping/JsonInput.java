@@ -40,9 +40,12 @@ final class JsonInput {
       this.detail = detail;
     }
 
-    Outcome.Failed toOutcome(@Nullable String table) {
-      return new Outcome.Failed(
-          Stage.DECODE, table, null, (problem + " " + detail).strip(), problem);
+    String message() {
+      return (problem + " " + detail).strip();
+    }
+
+    String messageWithoutContent() {
+      return problem;
     }
   }
 

@@ -26,8 +26,6 @@ final class JsonText {
               StreamWriteConstraints.builder().maxNestingDepth(JsonInput.MAX_DEPTH).build())
           .build();
 
-  private static final String UNAVAILABLE = "__debezium_unavailable_value";
-
   private static final Pattern ZERO = Pattern.compile("-?[0.]+(?:[eE].*)?");
 
   private JsonText() {}
@@ -114,7 +112,7 @@ final class JsonText {
   }
 
   private static @Nullable Object embedded(String text) {
-    if (text.equals(UNAVAILABLE)) {
+    if (text.equals(Unavailable.TEXT)) {
       throw Misfit.of(
           text,
           "stands for a large value that PostgreSQL left out of this change. Set the source"

@@ -77,7 +77,7 @@ final class Logic {
     }
     Kind kind = Logical.kind(schema);
     if (kind != null && kind.isDecimal()) {
-      return new Datum(Arithmetic.decimal(number), schema);
+      return new Datum(Decimals.of(number), schema);
     }
     return schema.type() == Schema.Type.FLOAT64 || schema.type() == Schema.Type.FLOAT32
         ? new Datum(Numbers.float64(number), null)

@@ -23,18 +23,13 @@ final class Mapping implements Selection {
     this.config = config;
     this.declarations = Declarations.of(config);
     this.root = FieldPath.parse(MappingConfig.FIELD_ROOT, config.root());
-    this.scope = Scope.of(config, root);
+    this.scope = Exclusions.rootScope(config, root);
     this.listed =
         config.fields().stream()
             .filter(f -> !f.isStar())
             .map(f -> OutputField.compile(f, expressions))
             .toList();
-    String key = MappingConfig.FILTER;
-    this.filter =
-        config
-            .filter()
-            .map(text -> new Condition(key, expressions.compile(key, text)))
-            .orElse(null);
+    this.filter = expressions.condition(MappingConfig.FILTER, config.filter());
     this.star = config.fields().stream().anyMatch(FieldConfig::isStar);
     this.changes = config.upsert().enabled() ? new Changes(config.upsert(), expressions) : null;
   }

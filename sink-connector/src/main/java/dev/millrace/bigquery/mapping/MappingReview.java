@@ -61,7 +61,7 @@ final class MappingReview {
     try {
       checkLayout(RowShape.of(mapping, new TableSchema(List.of()), null));
     } catch (Misfit e) {
-      problems.add(MappingConfig.FIELDS, e.toOutcome("").message());
+      problems.add(MappingConfig.FIELDS, e.message());
     }
   }
 

@@ -1,9 +1,8 @@
 package dev.millrace.bigquery.mapping;
 
-import dev.millrace.bigquery.config.OtherSinkKeys;
-
 import dev.millrace.bigquery.config.FieldConfig;
 import dev.millrace.bigquery.config.MappingConfig;
+import dev.millrace.bigquery.config.OtherSinkKeys;
 import dev.millrace.bigquery.config.TableChoice;
 import dev.millrace.bigquery.config.TableOverrides;
 import dev.millrace.bigquery.config.UpsertConfig;
@@ -41,7 +40,7 @@ public final class MappingValidation {
   /** {@code problems} must come from a definition that includes {@link MappingConfig#define}. */
   public static void check(Map<String, String> settings, Problems problems) {
     OtherSinkKeys.flag(settings, problems);
-MappingConfig common = checkMapping(settings, problems);
+    MappingConfig common = checkMapping(settings, problems);
     TableChoiceValidation.check(common.table(), settings, problems);
     for (String table : TableOverrides.tables(settings)) {
       checkOverrides(table, common, settings, problems);
@@ -143,7 +142,7 @@ MappingConfig common = checkMapping(settings, problems);
         .upsert()
         .sequenceExpression()
         .ifPresent(text -> checkExpression(UpsertConfig.SEQUENCE, text));
-    config.exclude().forEach(path -> read(() -> Scope.steps(path)));
+    config.exclude().forEach(path -> read(() -> Exclusions.steps(path)));
     if (config.fields().isEmpty()) {
       problems.add(MappingConfig.FIELDS, "It is empty. List the columns, or give * for all.");
     }

@@ -84,9 +84,17 @@ final class Misfit extends RuntimeException {
     return in("[" + index + "]");
   }
 
-  Outcome.Failed toOutcome(@Nullable String table) {
-    String field = column.isEmpty() ? null : column;
-    return new Outcome.Failed(Stage.MAP, table, field, message(true), message(false));
+  /** The path of the column that it is about; null if it is about none. */
+  @Nullable String column() {
+    return column.isEmpty() ? null : column;
+  }
+
+  String message() {
+    return message(true);
+  }
+
+  String messageWithoutContent() {
+    return message(false);
   }
 
   private String message(boolean withContent) {

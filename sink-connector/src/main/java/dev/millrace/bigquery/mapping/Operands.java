@@ -12,6 +12,7 @@ import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Date;
@@ -50,7 +51,7 @@ final class Operands {
       case BYTES -> Texts.bytes(value);
       case INT64 -> Numbers.int64(value);
       case FLOAT64 -> Numbers.float64(value);
-      case NUMERIC, BIGNUMERIC -> Arithmetic.decimal(value);
+      case NUMERIC, BIGNUMERIC -> Decimals.of(value);
       case BOOL -> Numbers.bool(value);
       case DATE -> LocalDate.ofEpochDay(Times.date(value));
       case TIME -> LocalTime.ofNanoOfDay(Times.time(value) * 1000);
@@ -155,6 +156,6 @@ final class Operands {
   }
 
   private static Instant ofMicros(long micros) {
-    return Instant.ofEpochSecond(micros / 1_000_000, (micros % 1_000_000) * 1000);
+    return Instant.EPOCH.plus(micros, ChronoUnit.MICROS);
   }
 }

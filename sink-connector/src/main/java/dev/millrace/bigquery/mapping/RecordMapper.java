@@ -63,9 +63,11 @@ public final class RecordMapper {
           ? FILTERED
           : map(table, mapping, tables.apply(table), inputs, out);
     } catch (JsonInput.Malformed e) {
-      return e.toOutcome(table == null ? chooser.ofTopic(record.topic()) : table);
+      return new Outcome.Failed(
+          Stage.DECODE, toReport(table, record), null, e.message(), e.messageWithoutContent());
     } catch (Misfit e) {
-      return e.toOutcome(table == null ? chooser.ofTopic(record.topic()) : table);
+      return new Outcome.Failed(
+          Stage.MAP, toReport(table, record), e.column(), e.message(), e.messageWithoutContent());
     }
   }
 
@@ -81,6 +83,10 @@ public final class RecordMapper {
     return state instanceof TableState.Missing
         ? create(table, mapping, inputs, out)
         : new Outcome.NeedsLookup(table);
+  }
+
+  private @Nullable String toReport(@Nullable String chosen, SinkRecord record) {
+    return chosen == null ? chooser.ofTopic(record.topic()) : chosen;
   }
 
   /** Null for a record that has no table and needs none, because the filter leaves it out. */

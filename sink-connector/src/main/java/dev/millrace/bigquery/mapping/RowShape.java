@@ -1,7 +1,6 @@
 package dev.millrace.bigquery.mapping;
 
 import dev.millrace.bigquery.config.FieldConfig;
-import dev.millrace.bigquery.config.MappingConfig;
 import dev.millrace.bigquery.schema.Column;
 import dev.millrace.bigquery.schema.Columns;
 import dev.millrace.bigquery.schema.SqlType;
@@ -63,8 +62,8 @@ final class RowShape {
     int before = columns.size();
     Scope scope = mapping.listedScope();
     if (field.declared() != null) {
-      Scope verbatim = new Scope(MappingConfig.Naming.KEEP, List.of());
-      Inference.declareColumn(columns, field.name(), field.declared(), verbatim);
+
+      Inference.declareColumn(columns, field.name(), field.declared(), Scope.VERBATIM);
     }
     Expression expression = field.expression();
     if (expression == null) {

@@ -3,14 +3,8 @@ package dev.millrace.bigquery.mapping;
 import dev.millrace.bigquery.config.MappingConfig;
 import dev.millrace.bigquery.schema.Columns;
 import dev.millrace.bigquery.schema.Names;
-import dev.millrace.common.BadSetting;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,53 +13,8 @@ import org.jspecify.annotations.Nullable;
  * @param excluded paths from this object
  */
 record Scope(MappingConfig.Naming naming, List<List<String>> excluded) implements Selection {
-  private static final Pattern STEP =
-      Pattern.compile("\\G(?:(?:^|(?<!^)\\.)([^.\\[\\]*]++)|\\[\"([^\"]++)\"\\]|\\['([^']++)'\\])");
-
-  /** The root's scope. */
-  static Scope of(MappingConfig config, FieldPath root) {
-    return new Scope(
-        config.naming(),
-        config.exclude().stream().flatMap(text -> readings(text, root).stream()).toList());
-  }
-
-  /**
-   * The paths from the root that an exclusion may mean, the shortest last. People write one from
-   * the root, in full, or from anywhere between, so all are taken.
-   */
-  static List<List<String>> readings(String exclusion, FieldPath root) {
-    List<String> prefix = new ArrayList<>(List.of(root.start().text()));
-    root.steps().stream().filter(String.class::isInstance).forEach(s -> prefix.add((String) s));
-    List<String> path = steps(exclusion);
-    List<List<String>> readings = new ArrayList<>(List.of(path));
-    for (int length = 1; length <= prefix.size() && length < path.size(); length++) {
-      List<String> tail = prefix.subList(prefix.size() - length, prefix.size());
-      if (IntStream.range(0, length).allMatch(i -> tail.get(i).equalsIgnoreCase(path.get(i)))) {
-        readings.add(path.subList(length, path.size()));
-      }
-    }
-    return readings;
-  }
-
-  /** Reads one item of {@code field.exclude}, or throws {@link BadSetting}. */
-  static List<String> steps(String path) {
-    List<String> steps = new ArrayList<>();
-    Matcher step = STEP.matcher(path);
-    int end = 0;
-    while (step.find()) {
-      steps.add(
-          Stream.of(1, 2, 3).map(step::group).filter(Objects::nonNull).findFirst().orElseThrow());
-      end = step.end();
-    }
-    if (end < path.length()) {
-      throw new BadSetting(
-          MappingConfig.FIELD_EXCLUDE,
-          ("'%s' is not a path of names. Write one like card.number or meta[\"a.b\"]; it applies"
-                  + " to every element of an array on the way.")
-              .formatted(path));
-    }
-    return steps;
-  }
+  /** Leaves out nothing, and changes only the names that BigQuery forbids. */
+  static final Scope VERBATIM = new Scope(MappingConfig.Naming.KEEP, List.of());
 
   @Override
   public @Nullable Target select(String field, Columns columns) {

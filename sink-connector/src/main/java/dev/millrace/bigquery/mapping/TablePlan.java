@@ -143,7 +143,7 @@ final class TablePlan {
       if (computed.isEmpty() && !inputs.isTombstone()) {
         throw Misfit.because(
             ("The record has nothing at %s, so its row would be empty. Correct field.root, or leave"
- + " such records out with filter.")
+                    + " such records out with filter.")
                 .formatted(path.text()));
       }
     } else if (!row.writeFields(value, root.schema(), out)) {

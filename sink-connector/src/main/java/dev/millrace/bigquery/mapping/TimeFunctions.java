@@ -1,7 +1,5 @@
 package dev.millrace.bigquery.mapping;
 
-import java.time.LocalDateTime;
-
 import dev.millrace.bigquery.schema.Kind;
 import dev.millrace.bigquery.schema.SqlType;
 import java.math.BigDecimal;
@@ -9,6 +7,7 @@ import java.math.RoundingMode;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.LocalDate;
+import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
@@ -20,7 +19,6 @@ import java.time.temporal.TemporalAccessor;
 import java.time.temporal.TemporalQueries;
 import java.util.Arrays;
 import java.util.Locale;
-import java.util.Optional;
 import java.util.function.Function;
 
 /** The functions that make a timestamp, a date or a time of day. */
@@ -37,7 +35,7 @@ final class TimeFunctions {
         .unary(
             TIMESTAMP,
             value -> {
-              BigDecimal seconds = Arithmetic.decimal(value).movePointLeft(digits);
+              BigDecimal seconds = Decimals.of(value).movePointLeft(digits);
               if (seconds.compareTo(FIRST_SECOND) < 0 || seconds.compareTo(END_SECOND) >= 0) {
                 throw Misfit.of(
                     value,

@@ -185,7 +185,7 @@ final class Translator {
       Datum datum = term.run(new Evaluation(null, 0));
       return new Term(term.type(), evaluation -> datum, datum.value());
     } catch (Misfit e) {
-      throw place.refusal(e.toOutcome(null).message());
+      throw place.refusal(e.message());
     }
   }
 

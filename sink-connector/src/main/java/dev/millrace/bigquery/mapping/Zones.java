@@ -47,7 +47,10 @@ final class Zones {
     }
   }
 
-  /** The instant of a local time that was parsed from the text, in the text's zone or else in {@code given}. */
+  /**
+   * The instant of a local time that was parsed from the text, in the text's zone or else in {@code
+   * given}.
+   */
   static Instant place(LocalDateTime local, TemporalAccessor parsed, String text, ZoneId given) {
     ZoneOffset offset = parsed.query(TemporalQueries.offset());
     ZoneId zone = offset != null ? offset : parsed.query(TemporalQueries.zone());
@@ -69,7 +72,8 @@ final class Zones {
   /** The name also says which of the two is meant in the hour that occurs twice. */
   private static Instant byName(ZonedDateTime earlier, String text) {
     for (ZonedDateTime time : List.of(earlier, earlier.withLaterOffsetAtOverlap())) {
-      if (!(time.getZone() instanceof ZoneOffset) && NAMES.stream().map(name -> words(name.format(time))).anyMatch(words(text)::contains)) {
+      if (!(time.getZone() instanceof ZoneOffset)
+          && NAMES.stream().map(name -> words(name.format(time))).anyMatch(words(text)::contains)) {
         return time.toInstant();
       }
     }

@@ -56,7 +56,8 @@ class ShapeMemoryTest {
       try {
         expected = result(plain, MapperDriver.record(null, JsonInput.parse(input, "value")));
       } catch (JsonInput.Malformed e) {
-        expected = e.toOutcome("t");
+        expected =
+            new Outcome.Failed(Stage.DECODE, "t", null, e.message(), e.messageWithoutContent());
       }
       assertThat(result(shaped, MapperDriver.record(null, input))).as(text).isEqualTo(expected);
       results.add(expected);
