@@ -7,9 +7,10 @@ import dev.millrace.bigquery.pipeline.SinkValidation;
 import dev.millrace.common.Environment;
 import dev.millrace.common.Version;
 import java.time.Clock;
-import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.Config;
 import org.apache.kafka.common.config.ConfigDef;
@@ -63,7 +64,13 @@ public final class BigQuerySinkConnector extends SinkConnector {
 
   @Override
   public List<Map<String, String>> taskConfigs(int maxTasks) {
-    return Collections.nCopies(maxTasks, settings);
+    return IntStream.range(0, maxTasks).mapToObj(this::taskConfig).toList();
+  }
+
+  private Map<String, String> taskConfig(int index) {
+    Map<String, String> task = new HashMap<>(settings);
+    task.put(BigQuerySinkTask.INDEX, Integer.toString(index));
+    return task;
   }
 
   @Override

@@ -7,6 +7,7 @@ import dev.millrace.common.Version;
 import java.time.Clock;
 import java.util.Collection;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
@@ -15,6 +16,9 @@ import org.apache.kafka.connect.sink.SinkTask;
 
 /** One task of {@link BigQuerySinkConnector}. */
 public final class BigQuerySinkTask extends SinkTask {
+  /** The setting in which the connector gives a task its number, since Connect does not. */
+  static final String INDEX = "task.index";
+
   private final Environment environment;
   private final Clock clock;
 
@@ -37,9 +41,10 @@ public final class BigQuerySinkTask extends SinkTask {
 
   @Override
   public void start(Map<String, String> settings) {
+    int index = Integer.parseInt(Objects.requireNonNull(settings.get(INDEX), INDEX));
     pipeline =
         Optional.of(
-            SinkPipeline.start(SinkValidation.parse(settings), context, environment, clock));
+            SinkPipeline.start(SinkValidation.parse(settings), index, context, environment, clock));
   }
 
   @Override

@@ -77,9 +77,9 @@ abstract class SinkScenario {
   }
 
   Worker start(String... overrides) {
-    Worker worker =
-        new Worker(
-            kafka, modeSettings(overrides), new BigQuerySinkTask(cloud.environment(), clock));
+    Map<String, String> settings = modeSettings(overrides);
+    settings.put(BigQuerySinkTask.INDEX, Integer.toString(all.size()));
+    Worker worker = new Worker(kafka, settings, new BigQuerySinkTask(cloud.environment(), clock));
     all.add(worker);
     running.add(worker);
     return worker;

@@ -103,6 +103,7 @@ final class Committer {
     }
     Duration pause = Recovery.pause(Math.min(before.times() + 1, LAST_DOUBLING));
     LOG.warn("Could not commit to {}: {}. Trying again in {} s", table, reason, pause.toSeconds());
+    writer.counts().retry(false);
     doubts.put(
         load.job(),
         new Doubt(before.waited().plus(pause), before.times() + 1, now + pause.toMillis()));

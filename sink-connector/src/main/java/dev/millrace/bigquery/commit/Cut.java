@@ -1,5 +1,6 @@
 package dev.millrace.bigquery.commit;
 
+import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.TopicPartition;
 
@@ -10,18 +11,29 @@ public final class Cut {
   private final Position to;
   private final long firstOffset;
   private final Map<Destination, RowBuffer> buffers;
+  private final long filtered;
+  private final long received;
 
   Cut(
       PartitionIntake intake,
       Position base,
       Position to,
       long firstOffset,
-      Map<Destination, RowBuffer> buffers) {
+      Map<Destination, RowBuffer> buffers,
+      long filtered,
+      long received) {
     this.intake = intake;
     this.base = base;
     this.to = to;
     this.firstOffset = firstOffset;
     this.buffers = buffers;
+    this.filtered = filtered;
+    this.received = received;
+  }
+
+  /** When the oldest record of these cuts was received. */
+  public static long received(List<Cut> cuts) {
+    return cuts.stream().mapToLong(cut -> cut.received).min().orElse(WaitingFile.NEVER);
   }
 
   /** Where the cut came from. A partition that was closed and opened since has another intake. */
@@ -39,6 +51,10 @@ public final class Cut {
 
   Position to() {
     return to;
+  }
+
+  long filtered() {
+    return filtered;
   }
 
   long firstOffset() {

@@ -1,5 +1,6 @@
 package dev.millrace.bigquery.commit;
 
+import com.google.common.collect.Maps;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -74,8 +75,8 @@ public final class Lander {
           writer
               .ledger()
               .update(
-                  ledger ->
-                      begin(committer.withoutOldStreams(without(ledger, logged, done)), jobs));
+                  ledger -> begin(committer.withoutOldStreams(without(ledger, logged, done)), jobs),
+                  this::countLanded);
       jobs.forEach(
           (table, job) -> {
             Load load = after.loads().get(table);
@@ -87,6 +88,15 @@ public final class Lander {
       done.values().forEach(load -> writer.deleteUnnamed(after, load.files()));
     }
     return !jobs.isEmpty();
+  }
+
+  private void countLanded(Ledger before, Ledger after) {
+    Counts counts = writer.counts();
+    for (WaitingFile file :
+        Maps.difference(before.files(), after.files()).entriesOnlyOnLeft().values()) {
+      boolean logged = file.destination() instanceof Destination.ErrorLog;
+      (logged ? counts.failed() : counts.landed()).add(file.rows());
+    }
   }
 
   /** True if the rows are in the table. */

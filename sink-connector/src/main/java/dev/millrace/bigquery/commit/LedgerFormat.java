@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.errors.ConnectException;
@@ -34,13 +35,19 @@ public final class LedgerFormat {
       List<StoredLoad> loads,
       List<Start> started) {}
 
-  /** Neighbouring files share their first offsets, which would otherwise be most of the ledger. */
-  private record Batch(Map<String, Map<Integer, Long>> firsts, List<StoredFile> files) {}
+  /**
+   * Neighbouring files share their first offsets, which would otherwise be most of the ledger. Only
+   * metrics use a batch's {@code received} and a file's {@code rows}, so either may be absent.
+   */
+  @JsonInclude(JsonInclude.Include.NON_NULL)
+  private record Batch(
+      Map<String, Map<Integer, Long>> firsts, @Nullable Long received, List<StoredFile> files) {}
 
   /** A file without a table holds error entries. */
   @JsonInclude(JsonInclude.Include.NON_EMPTY)
   private record StoredFile(
       String name,
+      @Nullable Integer rows,
       @Nullable TableId table,
       @Nullable List<String> defaulted,
       @Nullable PendingStream stream) {}
@@ -58,7 +65,12 @@ public final class LedgerFormat {
     for (var file : ledger.files().entrySet()) {
       if (!file.getValue().firsts().equals(firsts)) {
         firsts = file.getValue().firsts();
-        batches.add(new Batch(byTopic(firsts), new ArrayList<>()));
+        long received = file.getValue().received();
+        batches.add(
+            new Batch(
+                byTopic(firsts),
+                received == WaitingFile.NEVER ? null : received,
+                new ArrayList<>()));
       }
       batches.get(batches.size() - 1).files().add(stored(file.getKey(), file.getValue()));
     }
@@ -108,9 +120,13 @@ public final class LedgerFormat {
     Map<StagedName, WaitingFile> files = new LinkedHashMap<>();
     for (Batch batch : document.batches()) {
       Map<TopicPartition, Long> firsts = byPartition(batch.firsts());
-      batch
-          .files()
-          .forEach(f -> files.put(name(f.name()), new WaitingFile(target(f), firsts, f.stream())));
+      long received = Objects.requireNonNullElse(batch.received(), WaitingFile.NEVER);
+      for (StoredFile file : batch.files()) {
+        int rows = Objects.requireNonNullElse(file.rows(), 0);
+        files.put(
+            name(file.name()),
+            new WaitingFile(target(file), firsts, file.stream(), rows, received));
+      }
     }
     Map<TableId, Load> loads = new LinkedHashMap<>();
     for (StoredLoad load : document.loads()) {
@@ -135,10 +151,11 @@ public final class LedgerFormat {
     return file.destination() instanceof Destination.Table table
         ? new StoredFile(
             name.toString(),
+            file.rows(),
             table.id(),
             table.defaulted().stream().sorted().toList(),
             file.stream())
-        : new StoredFile(name.toString(), null, null, null);
+        : new StoredFile(name.toString(), file.rows(), null, null, null);
   }
 
   private static StoredLoad stored(TableId table, Load load) {

@@ -32,9 +32,12 @@ public final class NumberedBatches {
     Map<StagedName, WaitingFile> batch = new LinkedHashMap<>();
     lines.forEach(
         (destination, rows) -> {
-          WaitingFile file = new WaitingFile(destination, Map.of(COUNTER, number - 1));
+          WaitingFile file =
+              new WaitingFile(destination, Map.of(COUNTER, number - 1), null, WaitingFile.NEVER);
           List<RowBlock> blocks = RowBuffer.blocksOf(rows.stream().sorted(BY_PARTITION).toList());
-          writer.uploadAll(destination, blocks).forEach(name -> batch.put(name, file));
+          writer
+              .uploadAll(destination, blocks)
+              .forEach((name, count) -> batch.put(name, file.withRows(count)));
         });
     Position next = new Position(number, Position.NO_TIMESTAMP);
     Ledger after =

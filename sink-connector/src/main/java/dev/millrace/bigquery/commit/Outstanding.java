@@ -13,14 +13,16 @@ public final class Outstanding {
 
   private final Deque<Span> spans = new ArrayDeque<>();
 
-  /** Neighbouring records, which hold the committed offset back together. */
+  /** Neighbouring records that came at one time, and hold the committed offset back together. */
   public static final class Span {
     private final long first;
+    private final long since;
     private int received;
     private int settled;
 
-    private Span(long first) {
+    private Span(long first, long since) {
       this.first = first;
+      this.since = since;
     }
 
     /** One of its records is in its table or the error log, or was filtered. */
@@ -34,15 +36,23 @@ public final class Outstanding {
   }
 
   /** Offsets must rise. */
-  public Span receive(long offset) {
+  public Span receive(long offset, long now) {
     Span last = spans.peekLast();
-    if (last == null || last.received == SPAN || last.isSettled()) {
+    if (last == null || last.received == SPAN || last.since != now || last.isSettled()) {
       spans.removeIf(Span::isSettled);
-      last = new Span(offset);
+      last = new Span(offset, now);
       spans.add(last);
     }
     last.received++;
     return last;
+  }
+
+  /** When the oldest record that has not settled was received, or {@link WaitingFile#NEVER}. */
+  public long since() {
+    while (!spans.isEmpty() && spans.getFirst().isSettled()) {
+      spans.remove();
+    }
+    return spans.isEmpty() ? WaitingFile.NEVER : spans.getFirst().since;
   }
 
   /** The offset to commit, given Connect's current one (rule 20). */

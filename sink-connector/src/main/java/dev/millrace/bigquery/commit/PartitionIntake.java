@@ -1,6 +1,7 @@
 package dev.millrace.bigquery.commit;
 
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.kafka.common.TopicPartition;
@@ -32,6 +33,8 @@ public final class PartitionIntake {
   private long firstBuffered = NONE;
   private Map<Destination, RowBuffer> buffers = new LinkedHashMap<>();
   private long heldBytes;
+  private long filtered;
+  private long heldSince = WaitingFile.NEVER;
   private boolean skipping;
 
   public PartitionIntake(TopicPartition partition) {
@@ -70,6 +73,9 @@ public final class PartitionIntake {
               .formatted(offset, partition, next, offset, next));
     }
     endJudged = Math.max(endJudged, offset + 1);
+    if (!hasTaken()) {
+      heldSince = WaitingFile.NEVER;
+    }
     if (!skipping) {
       skipping = true;
       LOG.info("Skipping offsets {} to {} of {}: already accepted", offset, next - 1, partition);
@@ -79,6 +85,11 @@ public final class PartitionIntake {
 
   /** Takes a record that is filtered on purpose. */
   public void pass(long offset, long timestamp) {
+    take(offset, timestamp);
+    filtered++;
+  }
+
+  private void take(long offset, long timestamp) {
     if (firstBuffered == NONE) {
       firstBuffered = offset;
     }
@@ -100,7 +111,7 @@ public final class PartitionIntake {
       byte[] line,
       int length,
       @Nullable RowMessage message) {
-    pass(offset, timestamp);
+    take(offset, timestamp);
     heldBytes +=
         buffers
             .computeIfAbsent(destination, unused -> new RowBuffer())
@@ -116,12 +127,24 @@ public final class PartitionIntake {
     return heldBytes;
   }
 
+  /** Notes when a record that is being taken was received. */
+  public void holdSince(long received) {
+    heldSince = Math.min(heldSince, received);
+  }
+
+  /** When the oldest record that the next cut will hold was first received. */
+  public long heldSince() {
+    return heldSince;
+  }
+
   /** Hands over everything taken since the last cut. */
   public Optional<Cut> cut() {
     if (base == null || firstBuffered == NONE) {
       return Optional.empty();
     }
-    Cut cut = new Cut(this, base, new Position(next, newest), firstBuffered, buffers);
+    Cut cut =
+        new Cut(
+            this, base, new Position(next, newest), firstBuffered, buffers, filtered, heldSince);
     base = cut.to();
     clear();
     return Optional.of(cut);
@@ -134,6 +157,8 @@ public final class PartitionIntake {
   public long rewind(Cut refused) {
     base = null;
     clear();
+    // A batch that is refused again and again must not look new each time.
+    heldSince = Cut.received(List.of(refused));
     return refused.firstOffset();
   }
 
@@ -151,5 +176,7 @@ public final class PartitionIntake {
     firstBuffered = NONE;
     buffers = new LinkedHashMap<>();
     heldBytes = 0;
+    filtered = 0;
+    heldSince = WaitingFile.NEVER;
   }
 }

@@ -106,18 +106,25 @@ public final class Recovery {
         table.id(),
         pause.toSeconds(),
         failed.message());
-    replace(table.id(), load, load.files().subList(0, files), pause);
+    boolean quota = failed.cause() == JobState.Cause.QUOTA;
+    replace(
+        table.id(),
+        load,
+        load.files().subList(0, files),
+        pause,
+        () -> writer.counts().retry(quota));
   }
 
   /** Leaves a fresh job behind, so that a restart tries again instead of reading an old error. */
   private void stop(Destination.Table table, Load load, ConnectException cause) {
-    replace(table.id(), load, load.files(), Duration.ZERO);
+    replace(table.id(), load, load.files(), Duration.ZERO, () -> {});
     if (!inherited.contains(load.job())) {
       throw cause;
     }
   }
 
-  private void replace(TableId table, Load load, List<StagedName> files, Duration pause) {
+  private void replace(
+      TableId table, Load load, List<StagedName> files, Duration pause, Runnable ifByThisTask) {
     Load next =
         load.retried(writer.newJob(table), List.copyOf(files), writer.now() + pause.toMillis());
     writer
@@ -126,6 +133,7 @@ public final class Recovery {
             ledger ->
                 ledger.names(table, load.job())
                     ? ledger.withLoads(loads -> loads.put(table, next))
-                    : ledger);
+                    : ledger,
+            (before, after) -> ifByThisTask.run());
   }
 }

@@ -24,8 +24,10 @@ final class Repair {
   private final Writer writer;
   private final RefusedRows refusedRows;
 
-  /** What takes a file's place: its refused rows' entries, and its other rows. */
-  private record Rewrite(List<StagedName> errors, List<StagedName> kept) {}
+  /**
+   * What takes a file's place: its refused rows' entries, and its other rows, with their counts.
+   */
+  private record Rewrite(Map<StagedName, Integer> errors, Map<StagedName, Integer> kept) {}
 
   Repair(Writer writer, RefusedRows refusedRows) {
     this.writer = writer;
@@ -63,11 +65,11 @@ final class Repair {
       throw new ConnectException(failed.message());
     }
     LOG.warn("Job {} into {} was too large; halving its file", load.job(), table.id());
-    List<StagedName> halves =
-        Lists.partition(rows, (rows.size() + 1) / 2).stream()
-            .map(half -> writer.upload(table, RowBuffer.blocksOf(half)))
-            .toList();
-    swapIn(table.id(), load, Map.of(file, new Rewrite(List.of(), halves)), 1);
+    Map<StagedName, Integer> halves = new LinkedHashMap<>();
+    for (List<StagedRow> half : Lists.partition(rows, (rows.size() + 1) / 2)) {
+      halves.put(writer.upload(table, RowBuffer.blocksOf(half)), half.size());
+    }
+    swapIn(table.id(), load, Map.of(file, new Rewrite(Map.of(), halves)), 1);
   }
 
   private void keepHold(TableId table, Load load) {
@@ -132,7 +134,7 @@ final class Repair {
     return Optional.of(new Rewrite(upload(Destination.ERROR_LOG, entries), upload(table, kept)));
   }
 
-  private List<StagedName> upload(Destination destination, List<StagedRow> rows) {
+  private Map<StagedName, Integer> upload(Destination destination, List<StagedRow> rows) {
     return writer.uploadAll(destination, RowBuffer.blocksOf(rows));
   }
 
@@ -141,9 +143,9 @@ final class Repair {
     List<StagedName> remaining = new ArrayList<>(load.files());
     remaining.removeAll(rewrites.keySet());
     for (Rewrite rewrite : rewrites.values()) {
-      added.addAll(rewrite.errors());
-      added.addAll(rewrite.kept());
-      remaining.addAll(rewrite.kept());
+      added.addAll(rewrite.errors().keySet());
+      added.addAll(rewrite.kept().keySet());
+      remaining.addAll(rewrite.kept().keySet());
     }
     Load next =
         load.repaired(
@@ -168,9 +170,13 @@ final class Repair {
                 rewrites.forEach(
                     (name, rewrite) -> {
                       WaitingFile old = Objects.requireNonNull(files.remove(name));
-                      WaitingFile entries = new WaitingFile(Destination.ERROR_LOG, old.firsts());
-                      rewrite.errors().forEach(errors -> files.put(errors, entries));
-                      rewrite.kept().forEach(kept -> files.put(kept, old));
+                      WaitingFile entries =
+                          new WaitingFile(
+                              Destination.ERROR_LOG, old.firsts(), null, old.received());
+                      rewrite
+                          .errors()
+                          .forEach((file, rows) -> files.put(file, entries.withRows(rows)));
+                      rewrite.kept().forEach((file, rows) -> files.put(file, old.withRows(rows)));
                     }))
         .withLoads(loads -> loads.compute(table, (id, old) -> next.files().isEmpty() ? null : next))
         // The extra job is paid for by putting off the next load, so that a steady trickle of

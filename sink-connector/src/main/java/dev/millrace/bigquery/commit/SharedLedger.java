@@ -4,6 +4,7 @@ import dev.millrace.bigquery.commit.LedgerStore.Stored;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiConsumer;
 import java.util.function.UnaryOperator;
 import org.apache.kafka.connect.errors.ConnectException;
 
@@ -55,6 +56,14 @@ public final class SharedLedger {
    * judged again after each conflict, which may be with its own first attempt.
    */
   Ledger update(UnaryOperator<Ledger> change) {
+    return update(change, (before, after) -> {});
+  }
+
+  /**
+   * Also tells {@code written} what this task's own write replaced, and with what. So of all tasks
+   * that race to make a change one hears of it, or none if the winner's reply was lost.
+   */
+  Ledger update(UnaryOperator<Ledger> change, BiConsumer<Ledger, Ledger> written) {
     while (true) {
       Stored old = fetch();
       Ledger changed = change.apply(old.ledger());
@@ -63,6 +72,7 @@ public final class SharedLedger {
       }
       Ledger next = changed.nextRevision();
       if (store.swap(old.generation(), next)) {
+        written.accept(old.ledger(), next);
         see(next);
         return next;
       }

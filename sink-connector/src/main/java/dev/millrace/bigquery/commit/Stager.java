@@ -51,6 +51,10 @@ public final class Stager {
     writer.ledger().update(ledger -> accept(ledger, batches, refused));
     contended = !refused.isEmpty();
     refused.addAll(outdated);
+    // Only now, as a refused cut's records are read again.
+    cuts.stream()
+        .filter(cut -> !refused.contains(cut))
+        .forEach(cut -> writer.counts().filtered().add(cut.filtered()));
     return refused;
   }
 
@@ -70,20 +74,27 @@ public final class Stager {
                 }
               });
     }
+    long received = Cut.received(cuts);
     Map<StagedName, WaitingFile> files = new LinkedHashMap<>();
     streamed.forEach(
         (layout, blocks) -> {
           StreamFiller.Filled filled = filler.fill(layout, blocks);
-          upload(new WaitingFile(layout.table(), firsts, filled.stream()), filled.rows(), files);
+          upload(
+              new WaitingFile(layout.table(), firsts, filled.stream(), received),
+              filled.rows(),
+              files);
           listIn(plain, Destination.ERROR_LOG).addAll(filled.entries());
         });
     plain.forEach(
-        (destination, blocks) -> upload(new WaitingFile(destination, firsts), blocks, files));
+        (destination, blocks) ->
+            upload(new WaitingFile(destination, firsts, null, received), blocks, files));
     return new Batch(cuts, files);
   }
 
   private void upload(WaitingFile file, List<RowBlock> blocks, Map<StagedName, WaitingFile> files) {
-    writer.uploadAll(file.destination(), blocks).forEach(name -> files.put(name, file));
+    writer
+        .uploadAll(file.destination(), blocks)
+        .forEach((name, rows) -> files.put(name, file.withRows(rows)));
   }
 
   private static <K> List<RowBlock> listIn(Map<K, List<RowBlock>> lists, K key) {

@@ -1,9 +1,10 @@
 package dev.millrace.bigquery.commit;
 
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.apache.kafka.connect.errors.ConnectException;
 
 /**
@@ -17,7 +18,8 @@ public record Writer(
     Warehouse warehouse,
     Streams streams,
     Names names,
-    Duration interval) {
+    Duration interval,
+    Counts counts) {
 
   /** Bounds what searching a file for a refused row adds to a task's memory. */
   private static final int MAX_FILE_BYTES = 16 << 20;
@@ -36,15 +38,16 @@ public record Writer(
     return name;
   }
 
-  /** Uploads the blocks in as few files as their size allows. */
-  List<StagedName> uploadAll(Destination destination, List<RowBlock> blocks) {
-    List<StagedName> files = new ArrayList<>();
+  /** Uploads the blocks in as few files as their size allows. Tells each file's rows, in order. */
+  Map<StagedName, Integer> uploadAll(Destination destination, List<RowBlock> blocks) {
+    Map<StagedName, Integer> files = new LinkedHashMap<>();
     for (int from = 0, to = 0; from < blocks.size(); from = to) {
       long size = blocks.get(to++).length();
       while (to < blocks.size() && size + blocks.get(to).length() <= MAX_FILE_BYTES) {
         size += blocks.get(to++).length();
       }
-      files.add(upload(destination, blocks.subList(from, to)));
+      List<RowBlock> part = blocks.subList(from, to);
+      files.put(upload(destination, part), part.stream().mapToInt(RowBlock::rows).sum());
     }
     return files;
   }

@@ -13,9 +13,9 @@ import org.apache.kafka.connect.sink.SinkRecord;
  * The records that wait to be mapped. They wait, in order, while the ledger or a table is being
  * fetched; the task pauses meanwhile, so they are few.
  */
-final class Backlog {
+final class Backlog<T extends Ticket> {
   private final Router router;
-  private final Deque<Ticket> tickets = new ArrayDeque<>();
+  private final Deque<T> tickets = new ArrayDeque<>();
   private final Iterable<SinkRecord> upcoming = Iterables.transform(tickets, Ticket::record);
   private CompletableFuture<?> awaited = CompletableFuture.completedFuture(null);
 
@@ -23,7 +23,7 @@ final class Backlog {
     this.router = router;
   }
 
-  void add(Ticket ticket) {
+  void add(T ticket) {
     tickets.add(ticket);
   }
 
@@ -51,6 +51,10 @@ final class Backlog {
       }
       tickets.remove();
     }
+  }
+
+  Optional<T> first() {
+    return Optional.ofNullable(tickets.peek());
   }
 
   boolean isEmpty() {

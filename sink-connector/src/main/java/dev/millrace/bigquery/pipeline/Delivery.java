@@ -24,6 +24,8 @@ interface Delivery {
   /** True while the task should be given no more records. */
   boolean isFull();
 
+  Held held();
+
   /** The offsets to commit for the open partitions, given Connect's current ones. */
   Map<TopicPartition, Long> committable(Map<TopicPartition, Long> current);
 }

@@ -9,6 +9,7 @@ import dev.millrace.bigquery.commit.Requests;
 import dev.millrace.bigquery.commit.RowLayout;
 import dev.millrace.bigquery.commit.RowsOutdated;
 import dev.millrace.bigquery.commit.TableId;
+import dev.millrace.bigquery.commit.WaitingFile;
 import dev.millrace.bigquery.encode.ProtoRowWriter;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -56,7 +57,7 @@ final class DirectDelivery implements Delivery {
   private final EntryLog entries;
   private final ProtoRowWriter message = new ProtoRowWriter();
   private final Router router;
-  private final Backlog backlog;
+  private final Backlog<Received> backlog;
   private final RefusalRuns runs;
   private final Executor sendingThread;
   private final Executor answerThread;
@@ -66,6 +67,9 @@ final class DirectDelivery implements Delivery {
   private long heldBytes;
   private int heldRecords;
   private long commitAt;
+
+  /** Filtered records that the task's counts lack so far. */
+  private long filtered;
 
   private record Open(TopicPartition partition, Outstanding outstanding) {}
 
@@ -81,9 +85,14 @@ final class DirectDelivery implements Delivery {
       CompletableFuture<?> earlierMode) {
     this.task = task;
     this.streams = streams;
-    this.entries = new EntryLog(errorLog, task.background().thread("errors"), task.clock());
+    this.entries =
+        new EntryLog(
+            errorLog,
+            task.counts().failed()::add,
+            task.background().thread("errors"),
+            task.clock());
     this.router = task.router(message);
-    this.backlog = new Backlog(router);
+    this.backlog = new Backlog<>(router);
     this.backlog.await(earlierMode);
     this.runs = new RefusalRuns(task.failures());
     this.sendingThread = task.background().thread("send");
@@ -112,20 +121,23 @@ final class DirectDelivery implements Delivery {
 
   @Override
   public void put(Collection<SinkRecord> records) {
+    long now = task.clock().millis();
     for (SinkRecord record : records) {
       Open partition = open.of(record);
       if (partition != null) {
-        backlog.add(new Received(record, partition));
+        backlog.add(new Received(record, partition, now));
       }
     }
     collect();
     backlog.drain();
+    task.counts().filtered().add(filtered);
+    filtered = 0;
     if (underWay.size() < MAX_REQUESTS) {
       send();
     }
     entries.writeIfDue();
-    if (task.clock().millis() >= commitAt) {
-      commitAt = task.clock().millis() + COMMIT_EVERY.toMillis();
+    if (now >= commitAt) {
+      commitAt = now + COMMIT_EVERY.toMillis();
       task.context().requestCommit();
       sendingThread.execute(streams::closeIdle);
     }
@@ -135,7 +147,16 @@ final class DirectDelivery implements Delivery {
   public boolean isFull() {
     return !backlog.isEmpty()
         || heldRecords >= MAX_RECORDS
-        || COPIES * heldBytes + entries.heldBytes() >= task.config().gcp().bufferMaxBytes();
+        || bufferedBytes() >= task.config().gcp().bufferMaxBytes();
+  }
+
+  @Override
+  public Held held() {
+    long since = WaitingFile.NEVER;
+    for (Open partition : open.all().values()) {
+      since = Math.min(since, partition.outstanding().since());
+    }
+    return new Held(bufferedBytes(), since);
   }
 
   @Override
@@ -148,6 +169,10 @@ final class DirectDelivery implements Delivery {
     collect();
     entries.flush(deadline);
     return open.map(current, (partition, offset) -> partition.outstanding().committable(offset));
+  }
+
+  private long bufferedBytes() {
+    return COPIES * heldBytes + entries.heldBytes();
   }
 
   private void send() {
@@ -173,6 +198,7 @@ final class DirectDelivery implements Delivery {
     TableId table = layout.table().id();
     try {
       SortedMap<Integer, String> refused = sent.await();
+      task.counts().landed().add(rows.size() - refused.size());
       runs.note(table, rows.size(), refused);
       Map<Integer, byte[]> lines = new HashMap<>();
       refused.forEach(
@@ -217,10 +243,10 @@ final class DirectDelivery implements Delivery {
     private final Outstanding.Span span;
     private ByteString bytes = ByteString.EMPTY;
 
-    Received(SinkRecord record, Open from) {
+    Received(SinkRecord record, Open from, long now) {
       this.record = record;
       this.from = from;
-      this.span = from.outstanding().receive(record.originalKafkaOffset());
+      this.span = from.outstanding().receive(record.originalKafkaOffset(), now);
     }
 
     @Override
@@ -253,6 +279,7 @@ final class DirectDelivery implements Delivery {
 
     @Override
     public void pass() {
+      filtered++;
       span.settleOne();
     }
 

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
+import java.util.function.IntConsumer;
 
 /**
  * Gathers error entries into a file a second, and settles their records once it is in the log. For
@@ -18,6 +19,7 @@ final class EntryLog {
   private static final Duration EVERY = Duration.ofSeconds(1);
 
   private final Consumer<byte[]> log;
+  private final IntConsumer logged;
   private final Executor thread;
   private final Clock clock;
   private File filling = new File();
@@ -31,8 +33,10 @@ final class EntryLog {
     }
   }
 
-  EntryLog(Consumer<byte[]> log, Executor thread, Clock clock) {
+  /** {@code logged} is told, on {@code thread}, how many entries each file has added. */
+  EntryLog(Consumer<byte[]> log, IntConsumer logged, Executor thread, Clock clock) {
     this.log = log;
+    this.logged = logged;
     this.thread = thread;
     this.clock = clock;
   }
@@ -88,6 +92,7 @@ final class EntryLog {
             thread,
             () -> {
               log.accept(file.lines().toByteArray());
+              logged.accept(file.spans().size());
               return file;
             });
   }

@@ -8,6 +8,7 @@ import dev.millrace.bigquery.commit.Position;
 import dev.millrace.bigquery.commit.RowLayout;
 import dev.millrace.bigquery.commit.RowMessage;
 import dev.millrace.bigquery.commit.Stager;
+import dev.millrace.bigquery.commit.WaitingFile;
 import dev.millrace.bigquery.commit.Writer;
 import dev.millrace.bigquery.config.WriteConfig;
 import dev.millrace.bigquery.encode.JsonRowWriter;
@@ -37,7 +38,7 @@ final class LedgerDelivery implements Delivery {
   private final JsonRowWriter line = new JsonRowWriter();
   private final @Nullable ProtoRowWriter message;
   private final Router router;
-  private final Backlog backlog;
+  private final Backlog<Received> backlog;
   private final Partitions<PartitionIntake> intakes = new Partitions<>();
   private final Stager stager;
   private final Executor stagingThread;
@@ -47,7 +48,7 @@ final class LedgerDelivery implements Delivery {
   private long committedRevision;
 
   /** The one batch that is being staged. */
-  private record Round(long heldBytes, CompletableFuture<List<Cut>> refused) {}
+  private record Round(Held held, CompletableFuture<List<Cut>> refused) {}
 
   LedgerDelivery(TaskParts task, Writer writer, Landing landing) {
     this.task = task;
@@ -56,7 +57,7 @@ final class LedgerDelivery implements Delivery {
     boolean streams = task.config().write().method() == WriteConfig.Method.PENDING_STREAMS;
     this.message = streams ? new ProtoRowWriter() : null;
     this.router = task.router(message == null ? line : new TeeRowWriter(line, message));
-    this.backlog = new Backlog(router);
+    this.backlog = new Backlog<>(router);
     this.stager = new Stager(writer, task.failures());
     this.stagingThread = task.background().thread("stage");
     this.readingThread = task.background().thread("ledger");
@@ -82,11 +83,12 @@ final class LedgerDelivery implements Delivery {
 
   @Override
   public void put(Collection<SinkRecord> records) {
+    long now = task.clock().millis();
     for (SinkRecord record : records) {
       PartitionIntake intake = intakes.of(record);
       if (intake != null) {
         intake.receive(record.originalKafkaOffset());
-        backlog.add(new Received(record, intake));
+        backlog.add(new Received(record, intake, now));
       }
     }
     finishRound();
@@ -101,8 +103,17 @@ final class LedgerDelivery implements Delivery {
 
   @Override
   public boolean isFull() {
-    long held = bufferedBytes() + (round == null ? 0 : round.heldBytes());
-    return !backlog.isEmpty() || held >= task.config().gcp().bufferMaxBytes();
+    return !backlog.isEmpty() || held().bytes() >= task.config().gcp().bufferMaxBytes();
+  }
+
+  @Override
+  public Held held() {
+    long since = backlog.first().map(ticket -> ticket.receivedAt).orElse(WaitingFile.NEVER);
+    for (PartitionIntake intake : intakes.all().values()) {
+      since = Math.min(since, intake.heldSince());
+    }
+    Held staging = round == null ? Held.NOTHING : round.held();
+    return new Held(bufferedBytes() + staging.bytes(), Math.min(since, staging.since()));
   }
 
   @Override
@@ -148,7 +159,10 @@ final class LedgerDelivery implements Delivery {
     router.refreshTables();
     List<Cut> cuts = open.stream().flatMap(intake -> intake.cut().stream()).toList();
     if (!cuts.isEmpty()) {
-      round = new Round(held, Background.submit(stagingThread, () -> stage(cuts)));
+      round =
+          new Round(
+              new Held(held, Cut.received(cuts)),
+              Background.submit(stagingThread, () -> stage(cuts)));
     }
   }
 
@@ -167,8 +181,10 @@ final class LedgerDelivery implements Delivery {
     private final PartitionIntake intake;
     private final long offset;
     private final long timestamp;
+    private final long receivedAt;
 
-    Received(SinkRecord record, PartitionIntake intake) {
+    Received(SinkRecord record, PartitionIntake intake, long receivedAt) {
+      this.receivedAt = receivedAt;
       this.record = record;
       this.intake = intake;
       this.offset = record.originalKafkaOffset();
@@ -194,16 +210,19 @@ final class LedgerDelivery implements Delivery {
     public void takeRow(RowLayout layout) {
       RowMessage streamed =
           message == null ? null : new RowMessage(layout, message.buffer(), message.length());
+      intake.holdSince(receivedAt);
       intake.add(offset, timestamp, layout.table(), line.buffer(), line.length(), streamed);
     }
 
     @Override
     public void takeEntry(byte[] entry) {
+      intake.holdSince(receivedAt);
       intake.add(offset, timestamp, Destination.ERROR_LOG, entry, entry.length);
     }
 
     @Override
     public void pass() {
+      intake.holdSince(receivedAt);
       intake.pass(offset, timestamp);
     }
   }

@@ -60,7 +60,8 @@ record Services(
         warehouse,
         new PendingStreams(streaming),
         names,
-        interval);
+        interval,
+        retrier.counts());
   }
 
   @Override

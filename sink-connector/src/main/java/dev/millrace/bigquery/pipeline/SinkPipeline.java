@@ -1,6 +1,7 @@
 package dev.millrace.bigquery.pipeline;
 
 import com.google.common.collect.Maps;
+import dev.millrace.bigquery.commit.Counts;
 import dev.millrace.bigquery.commit.Writer;
 import dev.millrace.bigquery.config.SinkConfig;
 import dev.millrace.bigquery.config.WriteConfig;
@@ -35,21 +36,30 @@ public final class SinkPipeline implements AutoCloseable {
   private final Services services;
   private final Background background;
   private final Delivery delivery;
+  private final SinkMetrics metrics;
   private final Set<TopicPartition> paused = new HashSet<>();
 
   private SinkPipeline(
-      SinkTaskContext context, Services services, Background background, Delivery delivery) {
+      SinkTaskContext context,
+      Services services,
+      Background background,
+      Delivery delivery,
+      SinkMetrics metrics) {
     this.context = context;
     this.services = services;
     this.background = background;
     this.delivery = delivery;
+    this.metrics = metrics;
   }
 
   /** Waits for the ledger's id, which a task must note before its consumer has any position. */
   public static SinkPipeline start(
-      SinkConfig config, SinkTaskContext context, Environment environment, Clock clock) {
+      SinkConfig config, int index, SinkTaskContext context, Environment environment, Clock clock) {
     Services services = Services.of(config, environment, clock);
     Background background = new Background(config.connectorName());
+    Counts counts = services.retrier().counts();
+    // Before the wait, or a task that Connect has given up on would take its successor's name.
+    SinkMetrics metrics = new SinkMetrics(config.connectorName(), index, counts, clock);
     try {
       Writer writer =
           background.await(
@@ -62,6 +72,7 @@ public final class SinkPipeline implements AutoCloseable {
               () ->
                   "Gave up starting after %d minutes. %s. Restart the task once that has passed."
                       .formatted(START_LIMIT.toMinutes(), services.retrier().lastTrouble()));
+      metrics.watch(writer.ledger());
       TaskParts task =
           new TaskParts(
               config,
@@ -69,13 +80,15 @@ public final class SinkPipeline implements AutoCloseable {
               clock,
               background,
               new FailurePolicy(config, Optional.ofNullable(context.errantRecordReporter()), clock),
-              new TableCatalog(config, services.tables(), background.thread("tables"), clock));
+              new TableCatalog(config, services.tables(), background.thread("tables"), clock),
+              counts);
       Landing landing = new Landing(writer, task.failures(), background);
       Delivery delivery = delivery(task, services, writer, landing);
       landing.start(background);
       context.timeout(TICK_MILLIS);
-      return new SinkPipeline(context, services, background, delivery);
+      return new SinkPipeline(context, services, background, delivery, metrics);
     } catch (RuntimeException e) {
+      metrics.close();
       background.close();
       services.close();
       throw e;
@@ -109,17 +122,23 @@ public final class SinkPipeline implements AutoCloseable {
   public void close(Collection<TopicPartition> partitions) {
     delivery.close(partitions);
     partitions.forEach(paused::remove);
+    metrics.update(delivery.held());
   }
 
   @Override
   public void close() {
+    metrics.close();
     background.close();
     services.close();
   }
 
   public void put(Collection<SinkRecord> records) {
     background.throwIfFailed();
+    if (!records.isEmpty()) {
+      metrics.received();
+    }
     delivery.put(records);
+    metrics.update(delivery.held());
     setPaused(delivery.isFull());
     context.timeout(paused.isEmpty() ? TICK_MILLIS : PAUSED_TICK_MILLIS);
   }
@@ -129,6 +148,7 @@ public final class SinkPipeline implements AutoCloseable {
       Map<TopicPartition, OffsetAndMetadata> current) {
     Map<TopicPartition, Long> offsets =
         delivery.committable(Maps.transformValues(current, OffsetAndMetadata::offset));
+    metrics.update(delivery.held());
     return new HashMap<>(Maps.transformValues(offsets, OffsetAndMetadata::new));
   }
 

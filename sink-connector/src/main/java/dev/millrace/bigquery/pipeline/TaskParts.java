@@ -1,5 +1,6 @@
 package dev.millrace.bigquery.pipeline;
 
+import dev.millrace.bigquery.commit.Counts;
 import dev.millrace.bigquery.config.SinkConfig;
 import dev.millrace.bigquery.encode.RowWriter;
 import dev.millrace.bigquery.mapping.RecordMapper;
@@ -13,7 +14,8 @@ record TaskParts(
     Clock clock,
     Background background,
     FailurePolicy failures,
-    TableCatalog catalog) {
+    TableCatalog catalog,
+    Counts counts) {
 
   Router router(RowWriter row) {
     return new Router(new RecordMapper(config.mapping(), clock), catalog, failures, row);

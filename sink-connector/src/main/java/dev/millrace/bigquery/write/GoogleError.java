@@ -18,6 +18,8 @@ import java.util.Set;
  * @param status the HTTP status or what a gRPC code comes to, or 0 if there was no reply
  */
 record GoogleError(int status, String reason, String message) {
+  static final String QUOTA = "quotaExceeded";
+
   private static final int UNAUTHENTICATED = 401;
 
   /** These come with HTTP 400 or 403, and still pass by themselves. */
@@ -29,7 +31,7 @@ record GoogleError(int status, String reason, String message) {
           "jobInternalError",
           "jobRateLimitExceeded",
           "rateLimitExceeded",
-          "quotaExceeded",
+          QUOTA,
           "tableUnavailable");
 
   static GoogleError of(Throwable e) {
@@ -86,6 +88,13 @@ record GoogleError(int status, String reason, String message) {
         || status == 429
         || (status >= 500 && status != 501)
         || hasTemporaryReason();
+  }
+
+  /**
+   * A rate limit is none: it passes within seconds, and tasks that share a ledger often meet one.
+   */
+  boolean isQuota() {
+    return reason.equals(QUOTA) || reason.equals(Status.Code.RESOURCE_EXHAUSTED.name());
   }
 
   boolean hasTemporaryReason() {

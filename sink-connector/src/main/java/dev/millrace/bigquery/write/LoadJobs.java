@@ -95,8 +95,9 @@ public final class LoadJobs implements Warehouse {
       JobState end = run(name(scratch, names.job()), scratch, configuration);
       if (end instanceof JobState.Failed failed
           && (failed.cause() == Cause.TEMPORARY || failed.cause() == Cause.QUOTA)) {
+        String reason = failed.cause() == Cause.QUOTA ? GoogleError.QUOTA : "";
         retrier.waitOut(
-            JobReport.loading(scratch), new GoogleError(0, "", failed.message()), failures);
+            JobReport.loading(scratch), new GoogleError(0, reason, failed.message()), failures);
       } else {
         tables.discard(scratch);
         return end;
@@ -124,6 +125,7 @@ public final class LoadJobs implements Warehouse {
         JobReport.loading(target),
         () -> {
           api.insertJob(job, configuration);
+          retrier.counts().jobs().increment();
           return true;
         },
         error -> {
@@ -133,6 +135,7 @@ public final class LoadJobs implements Warehouse {
                 job,
                 target,
                 error.message());
+            retrier.counts().retry(error.isQuota());
             return Optional.of(false);
           }
           return Retrier.answering(409, true).apply(error);

@@ -2,6 +2,7 @@ package dev.millrace.bigquery.write;
 
 import com.google.api.gax.rpc.ApiException;
 import com.google.cloud.storage.StorageException;
+import dev.millrace.bigquery.commit.Counts;
 import dev.millrace.common.Backoff;
 import java.io.IOException;
 import java.time.Duration;
@@ -25,10 +26,16 @@ public final class Retrier {
   /** Cloud Storage takes one write of the ledger a second, so tasks often wait for their turn. */
   private static final int ROUTINE_RATE_LIMITS = 3;
 
+  private final Counts counts = new Counts();
   private volatile String lastTrouble = "";
 
   interface Request<T> {
     T send() throws IOException;
+  }
+
+  /** The retries, and whatever else the task that makes these requests counts. */
+  public Counts counts() {
+    return counts;
   }
 
   /** The last failure that was waited out; empty if there has been none. */
@@ -75,6 +82,7 @@ public final class Retrier {
     Duration wait = BACKOFF.after(failures);
     String trouble = "Could not %s: %s".formatted(call.action(), error.message());
     lastTrouble = trouble;
+    counts.retry(error.isQuota());
     if (error.status() == 429 && failures <= ROUTINE_RATE_LIMITS) {
       LOG.info("{}. Trying again in {} ms", trouble, wait.toMillis());
     } else {

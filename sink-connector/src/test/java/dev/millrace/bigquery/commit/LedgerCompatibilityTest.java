@@ -22,6 +22,7 @@ class LedgerCompatibilityTest {
   private static final TopicPartition REFUNDS_1 = new TopicPartition("shop.refunds", 1);
   private static final TableId ORDERS = new TableId("data-project", "lake", "orders");
   private static final TableId REFUNDS = new TableId("data-project", "lake", "refunds");
+  private static final long RECEIVED = 1_767_225_540_000L;
   private static final StagedName LOADING = new StagedName(1_767_225_600_001L, 0xa);
   private static final StagedName ERRORS = new StagedName(1_767_225_600_002L, 0xfedcba9876543210L);
   private static final StagedName STREAMED = new StagedName(1_767_225_600_003L, 0xc);
@@ -53,12 +54,25 @@ class LedgerCompatibilityTest {
         .containsExactly(
             entry(
                 LOADING,
-                new WaitingFile(new Destination.Table(ORDERS, Set.of("created", "region")), first)),
-            entry(ERRORS, new WaitingFile(Destination.ERROR_LOG, first)),
+                new WaitingFile(
+                    new Destination.Table(ORDERS, Set.of("created", "region")),
+                    first,
+                    null,
+                    1200,
+                    RECEIVED)),
+            entry(ERRORS, new WaitingFile(Destination.ERROR_LOG, first, null, 3, RECEIVED)),
             entry(
                 STREAMED,
-                new WaitingFile(new Destination.Table(REFUNDS, Set.of()), second, stream)),
-            entry(WAITING, new WaitingFile(new Destination.Table(ORDERS, Set.of()), second)));
+                new WaitingFile(
+                    new Destination.Table(REFUNDS, Set.of()),
+                    second,
+                    stream,
+                    1,
+                    WaitingFile.NEVER)),
+            entry(
+                WAITING,
+                new WaitingFile(
+                    new Destination.Table(ORDERS, Set.of()), second, null, 2, WaitingFile.NEVER)));
   }
 
   @Test

@@ -10,7 +10,7 @@ public final class SimulatedEntryLog {
   private final EntryLog entries;
 
   public SimulatedEntryLog(Consumer<byte[]> log, Executor thread, Clock clock) {
-    this.entries = new EntryLog(log, thread, clock);
+    this.entries = new EntryLog(log, count -> {}, thread, clock);
   }
 
   public void add(byte[] entry, Outstanding.Span span) {

@@ -58,7 +58,13 @@ final class Client implements LedgerStore, Staging, Warehouse, Streams, RefusedR
     InstantSource time = () -> Instant.ofEpochMilli(world.now() + skew);
     Names names = new Names(time.withZone(ZoneOffset.UTC), world.random);
     return new Writer(
-        SharedLedger.open(this, names), this, this, this, names, Duration.ofMillis(World.INTERVAL));
+        SharedLedger.open(this, names),
+        this,
+        this,
+        this,
+        names,
+        Duration.ofMillis(World.INTERVAL),
+        world.counts);
   }
 
   private <T> T call(Supplier<T> effect) {

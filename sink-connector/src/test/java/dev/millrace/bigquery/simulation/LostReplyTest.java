@@ -92,7 +92,8 @@ class LostReplyTest {
             return reply;
           }
         };
-    return new Writer(like.ledger(), client, client, streams, like.names(), like.interval());
+    return new Writer(
+        like.ledger(), client, client, streams, like.names(), like.interval(), like.counts());
   }
 
   private void accept(Writer writer) {
@@ -150,6 +151,7 @@ class LostReplyTest {
           }
         };
     SharedLedger ledger = SharedLedger.open(store, like.names());
-    return new Writer(ledger, client, client, like.streams(), like.names(), like.interval());
+    return new Writer(
+        ledger, client, client, like.streams(), like.names(), like.interval(), like.counts());
   }
 }

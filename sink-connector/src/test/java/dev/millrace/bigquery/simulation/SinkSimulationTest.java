@@ -140,6 +140,15 @@ class SinkSimulationTest {
         world.google.successfulLoads.values().stream().allMatch(n -> n <= allowed),
         "too many load jobs or commits");
     check(world.streams.holdsTheLastStateOfEachKey(), "an older change replaced a newer one");
+    checkCounts(world);
+  }
+
+  /** A fault can leave rows uncounted, and the models of the other modes count nothing. */
+  private static void checkCounts(World world) {
+    long counted = world.counts.landed().sum() + world.counts.failed().sum();
+    long arrived = world.arrived;
+    boolean exact = world.calm && List.of(Mode.LOAD, Mode.EXACTLY_ONCE).containsAll(world.modes);
+    check(exact ? counted == arrived : counted <= arrived, counted + " of " + arrived + " counted");
   }
 
   /** Every task is dead or frozen for long enough that streams age, are discarded or forgotten. */

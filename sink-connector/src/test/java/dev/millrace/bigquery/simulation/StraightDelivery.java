@@ -56,7 +56,7 @@ final class StraightDelivery implements Delivery {
   @Override
   public void receive(Message message) {
     Outstanding from = open.get(message.partition);
-    backlog.add(new Received(message, from, from.receive(message.offset)));
+    backlog.add(new Received(message, from, from.receive(message.offset, world.now())));
   }
 
   @Override

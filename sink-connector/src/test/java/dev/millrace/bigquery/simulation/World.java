@@ -1,5 +1,6 @@
 package dev.millrace.bigquery.simulation;
 
+import dev.millrace.bigquery.commit.Counts;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
@@ -24,6 +25,9 @@ final class World {
   final WriteService streams = new WriteService(this);
   final List<Group> groups = new ArrayList<>();
   final List<Task> tasks = new ArrayList<>();
+
+  /** Of all tasks together. */
+  final Counts counts = new Counts();
 
   /** By partition and offset. Null is a gap: a transaction marker, or a record that expired. */
   final List<List<Message>> logs = new ArrayList<>();
@@ -53,6 +57,7 @@ final class World {
 
   boolean faulty;
   int outages;
+  long arrived;
 
   /** Counts recreated topics. Their offsets begin again, so their keys are new ones. */
   int era;
@@ -180,6 +185,7 @@ final class World {
 
   /** In a table or in the error log. */
   void arrive(Collection<Message> arrivals) {
+    arrived += arrivals.size();
     for (Message message : arrivals) {
       check(++message.copies == 1 || message.mayRepeat, "a record landed twice");
     }

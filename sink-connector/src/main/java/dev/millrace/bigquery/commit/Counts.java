@@ -1,0 +1,31 @@
+package dev.millrace.bigquery.commit;
+
+import java.util.concurrent.atomic.LongAdder;
+
+/** What one task has done. Its threads add to these a batch or a request at a time. */
+public record Counts(
+    LongAdder landed,
+    LongAdder filtered,
+    LongAdder failed,
+    LongAdder jobs,
+    LongAdder retries,
+    LongAdder quotaWaits) {
+
+  public Counts() {
+    this(
+        new LongAdder(),
+        new LongAdder(),
+        new LongAdder(),
+        new LongAdder(),
+        new LongAdder(),
+        new LongAdder());
+  }
+
+  /** A request or a job will be tried again after a pause. */
+  public void retry(boolean forQuota) {
+    retries.increment();
+    if (forQuota) {
+      quotaWaits.increment();
+    }
+  }
+}

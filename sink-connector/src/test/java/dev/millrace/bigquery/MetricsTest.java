@@ -1,0 +1,209 @@
+package dev.millrace.bigquery;
+
+import static dev.millrace.bigquery.Mode.EXACTLY_ONCE;
+import static dev.millrace.bigquery.Mode.LOAD;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.millrace.emulators.faults.Fault;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CountDownLatch;
+import java.util.stream.Stream;
+import javax.management.JMException;
+import javax.management.MBeanServer;
+import javax.management.ObjectName;
+import org.junit.jupiter.api.Test;
+
+class MetricsTest extends SinkScenario {
+  private static final String AGE = "unlanded-age-seconds";
+  private static final double HOUR = 3600;
+
+  private final MBeanServer server = ManagementFactory.getPlatformMBeanServer();
+
+  /** Tests run side by side, and share the MBean server. */
+  private final String connector = UUID.randomUUID().toString();
+
+  @Test
+  void aTaskHasTheNamesOfVersion1UntilItStops() throws IOException, JMException {
+    Worker worker = startTask();
+    ObjectName name =
+        new ObjectName("dev.millrace:type=sink-task,connector=\"" + connector + "\",task=0");
+
+    assertThat(Stream.of(server.getMBeanInfo(name).getAttributes()))
+        .map(attribute -> attribute.getName() + " " + attribute.getType())
+        .containsExactlyElementsOf(
+            new String(Fixtures.read("v1/metrics.txt"), StandardCharsets.UTF_8).lines().toList());
+    worker.kill();
+    assertThat(beans()).isEmpty();
+  }
+
+  @Test
+  void aTaskThatFailsToStartLeavesNothing() throws JMException {
+    assertThatThrownBy(() -> startTask("bigquery.dataset=nope")).hasMessageContaining("nope");
+
+    assertThat(beans()).isEmpty();
+  }
+
+  @InModes
+  void eachRecordCountsOnceAsLandedFilteredOrFailedOverAllTasks() {
+    cloud.bigQuery.refuseRows(row -> row.path("id").asInt() == 3, "Refused");
+    produceIds(T0, 0, 10);
+    kafka.produce(T0, "not json");
+    produceIds(T1, 10, 20);
+    startTask("filter=value.id < 17").assign(T0);
+    startTask("filter=value.id < 17").assign(T1);
+    runToEnd();
+
+    assertThat(cloud.rows("t")).hasSize(16);
+    assertThat(cloud.errors()).hasSize(2);
+    awaitRecords(16, 3, 2);
+    runUntil(() -> sum(AGE) == 0 && sum("buffered-bytes") == 0);
+    assertThat(sum("jobs-total")).isEqualTo(cloud.bigQuery.jobs().size());
+  }
+
+  @InModes
+  void aRecordAgesUntilItIsCommittedEvenIfTheTaskIsFrozen() {
+    holdLandings(true);
+    produceIds(T0, 0, 2);
+    startTask().assign(T0);
+    runUntil(this::aLandingIsUnderWay);
+    double before = sum(AGE);
+    clock.advance(Duration.ofMinutes(10));
+
+    assertThat(sum(AGE)).isBetween(before + 599.9, before + 600.1);
+    assertThat(sum("records-landed-total")).isZero();
+
+    holdLandings(false);
+    runToEnd();
+    awaitRecords(2, 0, 0);
+    runUntil(() -> sum(AGE) == 0);
+  }
+
+  @InModes
+  void aRecordAgesWhileItWaitsForItsTable() {
+    CountDownLatch release = new CountDownLatch(1);
+    cloud.inject("tables.get", Fault.delayUntil(release), 1);
+    produceIds(T0, 0, 1);
+    startTask().assign(T0);
+    runUntil(() -> cloud.calls("tables.get") == 1);
+    clock.advance(Duration.ofHours(1));
+
+    assertThat(sum(AGE)).isGreaterThanOrEqualTo(HOUR);
+    release.countDown();
+  }
+
+  @InModes({LOAD, EXACTLY_ONCE})
+  void aSuccessorKnowsTheAgeAndTheRowsOfWhatItInherits() {
+    holdLandings(true);
+    produceIds(T0, 0, 4);
+    Worker first = startTask().assign(T0);
+    runUntil(this::aLandingIsUnderWay);
+    first.kill();
+    clock.advance(Duration.ofHours(1));
+    startTask().assign(T0);
+    assertThat(sum(AGE)).isGreaterThan(HOUR);
+
+    holdLandings(false);
+    runToEnd();
+    awaitRecords(4, 0, 0);
+  }
+
+  @Test
+  void anIdleTaskHoldsNothingAndNeitherDoesOneThatLostItsPartitions() {
+    Worker worker = startTask("commit.interval.ms=600000").assign(T0);
+    runFor(Duration.ofSeconds(1));
+    assertThat(List.of(sum(AGE), sum("buffered-bytes"))).containsOnly(0.0);
+
+    produceIds(T0, 0, 3);
+    runUntil(() -> sum("buffered-bytes") > 0 && sum(AGE) > 0);
+
+    worker.revoke(T0);
+    assertThat(List.of(sum(AGE), sum("buffered-bytes"))).containsOnly(0.0);
+  }
+
+  @InModes
+  void aQuotaIsARetryAndAQuotaWaitAndAnOutageIsOnlyARetry() {
+    failNextLanding(Fault.failBefore(503, "backendError"));
+    failNextLanding(Fault.failBefore(mode == LOAD ? 403 : 429, "quotaExceeded"));
+    produceIds(T0, 0, 3);
+    startTask().assign(T0);
+    runToEnd();
+
+    awaitRecords(3, 0, 0);
+    assertThat(sum("retries-total")).isEqualTo(2);
+    assertThat(sum("quota-waits-total")).isEqualTo(1);
+  }
+
+  @Test
+  void aJobThatFailsOnQuotaIsOneWaitWhicheverTasksSeeItAndItsRowsCountOnce() {
+    cloud.bigQuery.failNextJobs("quotaExceeded", 1);
+    produceIds(T0, 0, 3);
+    startTask().assign(T0);
+    startTask();
+    runUntil(() -> sum("quota-waits-total") > 0);
+    clock.advance(Duration.ofMinutes(2));
+    runToEnd();
+
+    awaitRecords(3, 0, 0);
+    assertThat(Stream.of("jobs-total", "retries-total", "quota-waits-total"))
+        .map(this::sum)
+        .containsExactly(2.0, 1.0, 1.0);
+  }
+
+  @Test
+  void aRateLimitIsNoQuotaWait() {
+    cloud.inject("objects.insert", Fault.failBefore(429, "rateLimitExceeded"), 1);
+    startTask();
+
+    assertThat(sum("retries-total")).isEqualTo(1);
+    assertThat(sum("quota-waits-total")).isZero();
+  }
+
+  @Test
+  void aHalvedFileKeepsItsRowCount() {
+    cloud.bigQuery.failNextJobs("resourcesExceeded", 1);
+    produceIds(T0, 0, 9);
+    startTask().assign(T0);
+    runToEnd();
+
+    awaitRecords(9, 0, 0);
+  }
+
+  private Worker startTask(String... overrides) {
+    Stream<String> named =
+        Stream.of("name=" + connector, "writer.id=sink", "consumer.override.group.id=sink");
+    return start(Stream.concat(named, Stream.of(overrides)).toArray(String[]::new));
+  }
+
+  private void awaitRecords(double landed, double filtered, double failed) {
+    List<String> names =
+        List.of("records-landed-total", "records-filtered-total", "records-failed-total");
+    runUntil(() -> names.stream().mapToDouble(this::sum).sum() >= landed + filtered + failed);
+    assertThat(names).map(this::sum).containsExactly(landed, filtered, failed);
+  }
+
+  private double sum(String metric) {
+    try {
+      Set<ObjectName> tasks = beans();
+      assertThat(tasks).isNotEmpty();
+      double sum = 0;
+      for (ObjectName task : tasks) {
+        sum += ((Number) server.getAttribute(task, metric)).doubleValue();
+      }
+      return sum;
+    } catch (JMException e) {
+      throw new AssertionError(e);
+    }
+  }
+
+  private Set<ObjectName> beans() throws JMException {
+    return server.queryNames(
+        new ObjectName("dev.millrace:connector=\"" + connector + "\",*"), null);
+  }
+}
