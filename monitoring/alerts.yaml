@@ -1,0 +1,134 @@
+# Prometheus rules for the metrics of jmx-exporter.yaml. docs/operations.md has each log message.
+groups:
+  - name: millrace-connect
+    rules:
+      - alert: MillraceTaskFailed
+        expr: kafka_connect_connector_task_status{status="failed"} == 1
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: Task {{ $labels.task }} of {{ $labels.connector }} has failed
+          description: >-
+            Read its trace at GET /connectors/NAME/status, which names the cause and the remedy.
+            Then POST /connectors/NAME/restart?includeTasks=true&onlyFailed=true. Nothing is lost if
+            it runs again within the retention of Kafka or the change stream.
+
+      - alert: MillraceConnectorFailed
+        expr: kafka_connect_connector_status{status="failed"} == 1
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: Connector {{ $labels.connector }} has failed
+          description: >-
+            Read its trace at GET /connectors/NAME/status, mend the cause, and POST
+            /connectors/NAME/restart?includeTasks=true&onlyFailed=true.
+
+  - name: millrace-source
+    rules:
+      - alert: MillraceRetentionRunningOut
+        expr: min by (job, connector) (millrace_source_retention_left_seconds) < 12 * 3600
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.connector }} has {{ $value | humanizeDuration }} until unread changes expire"
+          description: >-
+            Lengthen the retention now with "millrace change-stream set-retention", as it does not
+            bring back what has expired. Then resume the connector if it is paused, mend what the
+            worker's log says it waits for, or raise tasks.max if it is only slow.
+
+      - alert: MillraceRetentionUnknown
+        # Only NaN differs from itself.
+        expr: >-
+          count by (job, connector) (
+            millrace_source_retention_left_seconds != millrace_source_retention_left_seconds
+            and millrace_source_watermark_age_seconds >= 0
+          )
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.connector }} cannot read its table's retention"
+          description: >-
+            MillraceRetentionRunningOut cannot fire for it. Grant the connector's account
+            bigtable.tables.get on the table. The worker's log has Bigtable's answer.
+
+      - alert: MillraceWatermarkStalled
+        # A task that is catching up has an old watermark too, but its age falls.
+        expr: >-
+          max by (job, connector) (
+            millrace_source_watermark_age_seconds > 900
+            and delta(millrace_source_watermark_age_seconds[10m]) > 0
+          )
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.connector }} is {{ $value | humanizeDuration }} behind and not catching up"
+          description: >-
+            Check that the connector is not paused, and look for warnings in the worker's log. If
+            partitions wait, lower the worker's offset.flush.interval.ms. If changes flow, raise
+            tasks.max, or check whether Bigtable's replication is behind.
+
+      - alert: MillraceSourceNotReading
+        expr: millrace_source_partitions_reading == 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Task {{ $labels.task }} of {{ $labels.connector }} reads no partition
+          description: >-
+            The worker's log says what it waits for. Check that task 0 runs, that Bigtable can be
+            reached, and that no transform drops the heartbeats.
+
+      - alert: MillraceSourceGone
+        expr: >-
+          count by (job, connector) (count_over_time(millrace_source_changes_total[6h]))
+          unless count by (job, connector) (millrace_source_changes_total)
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.connector }} has no running task"
+          description: >-
+            Its position still ages, and no other alert can tell when it expires. Start its workers
+            or resume it before the retention passes. If you deleted it, silence this alert, which
+            ends after six hours.
+
+  - name: millrace-sink
+    rules:
+      - alert: MillraceRecordsNotLanding
+        # Keep this above twice commit.interval.ms plus the time that a load job takes.
+        expr: max by (job, connector) (millrace_sink_unlanded_age_seconds) > 900
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: A record of {{ $labels.connector }} has waited {{ $value | humanizeDuration }} to land
+          description: >-
+            Run "millrace status" to see which tables and jobs wait, and mend what the warnings in
+            the worker's log name. The task then catches up by itself.
+
+      - alert: MillraceRecordsFailing
+        expr: sum by (job, connector) (increase(millrace_sink_records_failed_total[15m])) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.connector }} has written records to its error log"
+          description: >-
+            Run "millrace errors list" for the causes. Mend the mapping, the table or the producer,
+            then land the records with "millrace errors replay".
+
+      - alert: MillraceQuotaWaits
+        # "for" outlasts the range, so that a single wait does not fire.
+        expr: sum by (job, connector) (increase(millrace_sink_quota_waits_total[15m])) > 0
+        for: 20m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.connector }} keeps waiting for a quota"
+          description: >-
+            The worker's log names the quota. For load jobs, lengthen commit.interval.ms. For
+            streams, lower tasks.max or ask Google for more.

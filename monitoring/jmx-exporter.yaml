@@ -1,0 +1,42 @@
+# For the Prometheus JMX exporter on a Connect worker. docs/metrics.md explains each metric.
+#
+# To merge this into your own file, put these rules before yours, since the first match wins. If
+# your file lists the MBeans to include, add these three. No other option matters to the rules.
+includeObjectNames:
+  - "dev.millrace:*"
+  - "kafka.connect:type=connector-metrics,*"
+  - "kafka.connect:type=connector-task-metrics,*"
+
+rules:
+  - pattern: '^dev\.millrace<type=(source|sink)-task, connector="(.*)", task=(\d+)><>([a-z-]+-total):'
+    name: millrace_$1_$4
+    type: COUNTER
+    labels:
+      connector: $2
+      task: $3
+
+  - pattern: '^dev\.millrace<type=(source|sink)-task, connector="(.*)", task=(\d+)><>([a-z-]+):'
+    name: millrace_$1_$4
+    type: GAUGE
+    labels:
+      connector: $2
+      task: $3
+
+  # A failed task has no metrics of its own, so its alert needs Connect's. These two have the names
+  # that Strimzi's example gives them: leave them out if your file exports them already.
+  - pattern: '^kafka\.connect<type=connector-task-metrics, connector=(.+), task=(\d+)><>status: (\w+)'
+    name: kafka_connect_connector_task_status
+    type: GAUGE
+    value: 1
+    labels:
+      connector: $1
+      task: $2
+      status: $3
+
+  - pattern: '^kafka\.connect<type=connector-metrics, connector=(.+)><>status: (\w+)'
+    name: kafka_connect_connector_status
+    type: GAUGE
+    value: 1
+    labels:
+      connector: $1
+      status: $2
