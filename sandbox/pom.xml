@@ -17,6 +17,7 @@
     <!-- Whose converter the Avro tests install: a profile of avro/pom.xml. -->
     <avro.converter>apicurio</avro.converter>
     <avro.plugin>${project.build.directory}/${avro.converter}-avro-converter</avro.plugin>
+    <foreign.grpc.version>1.81.0</foreign.grpc.version>
     <jmh.version>1.37</jmh.version>
   </properties>
 
@@ -163,6 +164,50 @@
               <includeScope>runtime</includeScope>
               <outputFile>${project.build.directory}/launcher.classpath</outputFile>
               <regenerateFile>true</regenerateFile>
+            </configuration>
+          </execution>
+          <!-- Another gRPC, which the system tests put on the workers' class path. -->
+          <execution>
+            <id>foreign-grpc</id>
+            <phase>pre-integration-test</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <outputDirectory>${project.build.directory}/foreign-grpc</outputDirectory>
+              <stripVersion>true</stripVersion>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>io.grpc</groupId>
+                  <artifactId>grpc-api</artifactId>
+                  <version>${foreign.grpc.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>io.grpc</groupId>
+                  <artifactId>grpc-core</artifactId>
+                  <version>${foreign.grpc.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>io.grpc</groupId>
+                  <artifactId>grpc-netty</artifactId>
+                  <version>${foreign.grpc.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>io.grpc</groupId>
+                  <artifactId>grpc-services</artifactId>
+                  <version>${foreign.grpc.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>io.opentelemetry.instrumentation</groupId>
+                  <artifactId>opentelemetry-grpc-1.6</artifactId>
+                  <version>2.20.1-alpha</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>io.opentelemetry</groupId>
+                  <artifactId>opentelemetry-context</artifactId>
+                  <version>1.55.0</version>
+                </artifactItem>
+              </artifactItems>
             </configuration>
           </execution>
         </executions>

@@ -15,6 +15,11 @@ import org.apache.kafka.connect.errors.ConnectException;
 public record GoogleAccess(GcpConfig config, Environment environment) {
   private static final String SCOPE = "https://www.googleapis.com/auth/cloud-platform";
 
+  // Every client is built from one of these, so this comes before any channel.
+  static {
+    GrpcProviders.registerOwn();
+  }
+
   public String projectId() {
     return config.projectId();
   }
