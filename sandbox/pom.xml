@@ -53,6 +53,13 @@
       <version>1.12.1</version>
       <scope>test</scope>
     </dependency>
+    <!-- Always compiled against, and loaded only under the containers profile. -->
+    <dependency>
+      <groupId>org.testcontainers</groupId>
+      <artifactId>testcontainers-kafka</artifactId>
+      <version>2.0.5</version>
+      <scope>test</scope>
+    </dependency>
     <!-- The judges of the view. -->
     <dependency>
       <groupId>com.google.cloud</groupId>
@@ -231,6 +238,22 @@
       <properties>
         <avro.converter>confluent</avro.converter>
       </properties>
+    </profile>
+    <!-- The system tests' broker runs in a container. Needs Docker. -->
+    <profile>
+      <id>containers</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-failsafe-plugin</artifactId>
+            <configuration>
+              <systemPropertyVariables>
+                <millrace.broker>dev.millrace.sandbox.cluster.ContainerBrokers</millrace.broker>
+              </systemPropertyVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
   </profiles>
 </project>

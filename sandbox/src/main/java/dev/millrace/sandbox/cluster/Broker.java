@@ -1,50 +1,37 @@
 package dev.millrace.sandbox.cluster;
 
+import dev.millrace.cli.CommandFailure;
+import java.io.Closeable;
 import java.io.IOException;
-import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Map;
-import org.apache.kafka.common.Uuid;
+import org.jspecify.annotations.Nullable;
 
-/** A single KRaft node that is both broker and controller. Its storage is formatted first. */
-final class Broker {
-  private final KafkaInstall kafka;
-  private final Path settings;
+/** A sandbox's one Kafka node. Closing it stops it, whether or not it has started. */
+interface Broker extends Closeable {
+  /** The system property that names a {@link Factory} to use instead of {@link LocalBroker}. */
+  String FACTORY = "millrace.broker";
 
-  Broker(KafkaInstall kafka, String address, String controller) throws IOException {
-    this.kafka = kafka;
-    settings =
-        kafka.configure(
-            "broker",
-            "broker",
-            Map.of(
-                "listeners", "PLAINTEXT://" + address + ",CONTROLLER://" + controller,
-                "advertised.listeners", "PLAINTEXT://" + address,
-                "controller.quorum.voters", "1@" + controller,
-                "log.dirs", kafka.directory().state().resolve("kafka").toString()));
+  /** Returns its {@code host:port}, where it may not be listening yet. */
+  String start() throws IOException;
+
+  /** Throws if it has exited. */
+  void requireAlive();
+
+  /** Makes a broker of a Kafka release, with the settings in {@code broker.properties}. */
+  interface Factory {
+    Broker prepare(KafkaInstall kafka, String version) throws IOException;
   }
 
-  Jvm format() throws IOException {
-    return run(
-        "Kafka's storage tool",
-        "kafka.tools.StorageTool",
-        "format",
-        "--cluster-id=" + Uuid.randomUuid(),
-        "--config=" + settings);
-  }
-
-  Jvm start() throws IOException {
-    return run("The Kafka broker", "kafka.Kafka", settings.toString());
-  }
-
-  private Jvm run(String name, String... mainAndArguments) throws IOException {
-    List<String> options = new ArrayList<>(Jvm.QUICK_START);
-    options.add("-Xmx768m");
-    return new Jvm(
-        name,
-        kafka.command(options, List.of(), mainAndArguments),
-        Map.of(),
-        kafka.directory().logs().resolve("broker.log"));
+  static Factory factory(@Nullable String className) {
+    if (className == null) {
+      return (kafka, version) -> new LocalBroker(kafka);
+    }
+    try {
+      return Class.forName(className)
+          .asSubclass(Factory.class)
+          .getDeclaredConstructor()
+          .newInstance();
+    } catch (ReflectiveOperationException | ClassCastException e) {
+      throw new CommandFailure("%s names no broker factory: %s".formatted(FACTORY, e), e);
+    }
   }
 }

@@ -21,7 +21,7 @@ public final class Sandbox implements AutoCloseable {
   private final Teardown teardown;
   private final SandboxDirectory directory;
   private final Emulators emulators;
-  private final Jvm broker;
+  private final Broker broker;
   private final String brokerAddress;
   private final List<Worker> workers = new ArrayList<>();
   private final Topics topics;
@@ -48,29 +48,23 @@ public final class Sandbox implements AutoCloseable {
     teardown.add(directory.claim());
 
     KafkaInstall kafka = new KafkaInstall(classPath, directory);
+    Broker.Factory brokers = Broker.factory(System.getProperty(Broker.FACTORY));
+    broker = teardown.add(brokers.prepare(kafka, options.kafkaVersion));
     List<String> addresses;
-    Broker node;
     // The emulators take any free port, so these are held until they have theirs.
     try (Closer ports = Closer.create()) {
-      addresses = Loopback.reserve(2 + options.workers, ports);
-      brokerAddress = addresses.get(0);
-      node = new Broker(kafka, brokerAddress, addresses.get(1));
-      Jvm format = node.format();
-      teardown.add(format::kill);
-
+      addresses = Loopback.reserve(options.workers, ports);
       emulators = teardown.add(new Emulators());
       emulators.provide(checkout.examples());
-      format.awaitSuccess();
+      brokerAddress = broker.start();
     }
-    broker = node.start();
-    teardown.add(broker::kill);
 
     Path pluginPath = directory.state().resolve("plugins");
     Plugins.install(plugins, pluginPath);
     Worker.Cluster cluster =
         new Worker.Cluster(
             kafka, options, brokerAddress, pluginPath, emulators.workerEnvironment());
-    for (String address : addresses.subList(2, addresses.size())) {
+    for (String address : addresses) {
       Worker worker = new Worker("worker-" + (workers.size() + 1), address, cluster);
       teardown.add(worker::kill);
       workers.add(worker);
