@@ -3,6 +3,7 @@ package dev.millrace.bigquery;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
+import com.tngtech.archunit.ArchConfiguration;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
@@ -11,9 +12,14 @@ import org.junit.jupiter.api.Test;
 class ArchitectureTest {
   private static final String ROOT = "dev.millrace.bigquery";
   private static final JavaClasses SINK =
-      new ClassFileImporter()
-          .withImportOption(new ImportOption.DoNotIncludeTests())
-          .importPackages(ROOT);
+      ArchConfiguration.withThreadLocalScope(
+          configuration -> {
+            // The rules need only the names of libraries' classes, and reading them takes seconds.
+            configuration.setResolveMissingDependenciesFromClassPath(false);
+            return new ClassFileImporter()
+                .withImportOption(new ImportOption.DoNotIncludeTests())
+                .importPackages(ROOT);
+          });
 
   @Test
   void packagesHaveNoCycles() {
@@ -28,6 +34,17 @@ class ArchitectureTest {
         .should()
         .dependOnClassesThat()
         .resideInAPackage(ROOT)
+        .check(SINK);
+  }
+
+  @Test
+  void thePartsOfMappingServeItAlone() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("..mapping..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage(ROOT + ".mapping.*")
         .check(SINK);
   }
 

@@ -1,5 +1,6 @@
 package dev.millrace.bigquery.mapping;
 
+import dev.millrace.bigquery.mapping.value.Misfit;
 import dev.millrace.bigquery.schema.TableSchema;
 import java.time.Clock;
 import java.time.Duration;

@@ -1,6 +1,14 @@
 package dev.millrace.bigquery.mapping;
 
 import dev.millrace.bigquery.encode.RowWriter;
+import dev.millrace.bigquery.mapping.column.Encoders;
+import dev.millrace.bigquery.mapping.column.StructEncoder;
+import dev.millrace.bigquery.mapping.column.ValueEncoder;
+import dev.millrace.bigquery.mapping.expression.Expression;
+import dev.millrace.bigquery.mapping.expression.FieldPath;
+import dev.millrace.bigquery.mapping.expression.Inputs;
+import dev.millrace.bigquery.mapping.value.Misfit;
+import dev.millrace.bigquery.mapping.value.Unavailable;
 import dev.millrace.bigquery.schema.Column;
 import dev.millrace.bigquery.schema.TableSchema;
 import java.util.ArrayList;

@@ -2,6 +2,16 @@ package dev.millrace.bigquery.mapping;
 
 import dev.millrace.bigquery.config.UpsertConfig;
 import dev.millrace.bigquery.encode.RowWriter;
+import dev.millrace.bigquery.mapping.expression.Condition;
+import dev.millrace.bigquery.mapping.expression.Expression;
+import dev.millrace.bigquery.mapping.expression.Expressions;
+import dev.millrace.bigquery.mapping.expression.Inputs;
+import dev.millrace.bigquery.mapping.value.Datum;
+import dev.millrace.bigquery.mapping.value.JsonNumber;
+import dev.millrace.bigquery.mapping.value.Logical;
+import dev.millrace.bigquery.mapping.value.Misfit;
+import dev.millrace.bigquery.mapping.value.Numbers;
+import dev.millrace.bigquery.mapping.value.Times;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 

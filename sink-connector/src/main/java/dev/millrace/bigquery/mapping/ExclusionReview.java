@@ -1,6 +1,8 @@
 package dev.millrace.bigquery.mapping;
 
 import dev.millrace.bigquery.config.MappingConfig;
+import dev.millrace.bigquery.mapping.expression.FieldPath;
+import dev.millrace.bigquery.mapping.value.Scope;
 import dev.millrace.bigquery.schema.Column;
 import dev.millrace.bigquery.schema.SqlType;
 import dev.millrace.common.Problems;

@@ -2,6 +2,15 @@ package dev.millrace.bigquery.mapping;
 
 import dev.millrace.bigquery.config.FieldConfig;
 import dev.millrace.bigquery.config.MappingConfig;
+import dev.millrace.bigquery.mapping.expression.Condition;
+import dev.millrace.bigquery.mapping.expression.Declarations;
+import dev.millrace.bigquery.mapping.expression.Expression;
+import dev.millrace.bigquery.mapping.expression.Expressions;
+import dev.millrace.bigquery.mapping.expression.FieldPath;
+import dev.millrace.bigquery.mapping.expression.Inputs;
+import dev.millrace.bigquery.mapping.value.Misfit;
+import dev.millrace.bigquery.mapping.value.Scope;
+import dev.millrace.bigquery.mapping.value.Selection;
 import dev.millrace.bigquery.schema.Columns;
 import dev.millrace.common.BadSetting;
 import java.util.List;

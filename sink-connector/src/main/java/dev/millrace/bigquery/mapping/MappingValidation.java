@@ -6,6 +6,8 @@ import dev.millrace.bigquery.config.OtherSinkKeys;
 import dev.millrace.bigquery.config.TableChoice;
 import dev.millrace.bigquery.config.TableOverrides;
 import dev.millrace.bigquery.config.UpsertConfig;
+import dev.millrace.bigquery.mapping.expression.Expressions;
+import dev.millrace.bigquery.mapping.expression.FieldPath;
 import dev.millrace.bigquery.schema.Column;
 import dev.millrace.bigquery.schema.Names;
 import dev.millrace.bigquery.schema.TypeSyntax;

@@ -1,6 +1,12 @@
 package dev.millrace.bigquery.mapping;
 
 import dev.millrace.bigquery.config.FieldConfig;
+import dev.millrace.bigquery.mapping.expression.Expression;
+import dev.millrace.bigquery.mapping.expression.Expressions;
+import dev.millrace.bigquery.mapping.expression.Inputs;
+import dev.millrace.bigquery.mapping.expression.Variable;
+import dev.millrace.bigquery.mapping.value.Datum;
+import dev.millrace.bigquery.mapping.value.Misfit;
 import dev.millrace.bigquery.schema.Column;
 import dev.millrace.bigquery.schema.TypeSyntax;
 import dev.millrace.common.BadSetting;

@@ -2,6 +2,13 @@ package dev.millrace.bigquery.mapping;
 
 import dev.millrace.bigquery.config.TableOverrides;
 import dev.millrace.bigquery.config.UpsertConfig;
+import dev.millrace.bigquery.mapping.column.Inference;
+import dev.millrace.bigquery.mapping.expression.FieldPath;
+import dev.millrace.bigquery.mapping.expression.Inputs;
+import dev.millrace.bigquery.mapping.value.Datum;
+import dev.millrace.bigquery.mapping.value.Logical;
+import dev.millrace.bigquery.mapping.value.Misfit;
+import dev.millrace.bigquery.mapping.value.Scope;
 import dev.millrace.bigquery.schema.Column;
 import dev.millrace.bigquery.schema.Columns;
 import dev.millrace.bigquery.schema.Kind;

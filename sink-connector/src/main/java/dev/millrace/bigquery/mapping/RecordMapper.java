@@ -2,6 +2,11 @@ package dev.millrace.bigquery.mapping;
 
 import dev.millrace.bigquery.config.MappingConfig;
 import dev.millrace.bigquery.encode.RowWriter;
+import dev.millrace.bigquery.mapping.expression.Expressions;
+import dev.millrace.bigquery.mapping.expression.Inputs;
+import dev.millrace.bigquery.mapping.value.JsonInput;
+import dev.millrace.bigquery.mapping.value.Misfit;
+import dev.millrace.bigquery.mapping.value.ShapeMemory;
 import dev.millrace.bigquery.schema.TableSchema;
 import dev.millrace.bigquery.schema.TableSpec;
 import dev.millrace.common.BadSetting;

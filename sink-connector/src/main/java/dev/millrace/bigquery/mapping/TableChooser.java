@@ -1,6 +1,11 @@
 package dev.millrace.bigquery.mapping;
 
 import dev.millrace.bigquery.config.TableChoice;
+import dev.millrace.bigquery.mapping.expression.Expression;
+import dev.millrace.bigquery.mapping.expression.Expressions;
+import dev.millrace.bigquery.mapping.expression.FieldPath;
+import dev.millrace.bigquery.mapping.expression.Inputs;
+import dev.millrace.bigquery.mapping.value.Misfit;
 import dev.millrace.bigquery.schema.Names;
 import java.util.HashMap;
 import java.util.Map;

@@ -2,6 +2,14 @@ package dev.millrace.bigquery.mapping;
 
 import dev.millrace.bigquery.config.MappingConfig;
 import dev.millrace.bigquery.encode.RowWriter;
+import dev.millrace.bigquery.mapping.column.ColumnNeeded;
+import dev.millrace.bigquery.mapping.column.Encoders;
+import dev.millrace.bigquery.mapping.column.StructEncoder;
+import dev.millrace.bigquery.mapping.expression.FieldPath;
+import dev.millrace.bigquery.mapping.expression.Inputs;
+import dev.millrace.bigquery.mapping.value.Datum;
+import dev.millrace.bigquery.mapping.value.Misfit;
+import dev.millrace.bigquery.mapping.value.Selection;
 import dev.millrace.bigquery.schema.Column;
 import dev.millrace.bigquery.schema.SqlType;
 import dev.millrace.bigquery.schema.TableSchema;

@@ -1,6 +1,9 @@
 package dev.millrace.bigquery.mapping;
 
 import dev.millrace.bigquery.config.UpsertConfig;
+import dev.millrace.bigquery.mapping.expression.Declarations;
+import dev.millrace.bigquery.mapping.expression.Expression;
+import dev.millrace.bigquery.mapping.expression.Variable;
 import dev.millrace.bigquery.schema.Column;
 import dev.millrace.bigquery.schema.Kind;
 import dev.millrace.bigquery.schema.Names;

@@ -2,6 +2,7 @@ package dev.millrace.bigquery.mapping;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.bigquery.mapping.value.JsonNumber;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;

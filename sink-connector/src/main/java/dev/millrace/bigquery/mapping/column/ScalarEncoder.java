@@ -1,0 +1,127 @@
+package dev.millrace.bigquery.mapping.column;
+
+import dev.millrace.bigquery.encode.RowWriter;
+import dev.millrace.bigquery.mapping.value.Datum;
+import dev.millrace.bigquery.mapping.value.JsonText;
+import dev.millrace.bigquery.mapping.value.Logical;
+import dev.millrace.bigquery.mapping.value.Misfit;
+import dev.millrace.bigquery.mapping.value.Numbers;
+import dev.millrace.bigquery.mapping.value.Scope;
+import dev.millrace.bigquery.mapping.value.Texts;
+import dev.millrace.bigquery.mapping.value.Times;
+import dev.millrace.bigquery.schema.Kind;
+import dev.millrace.bigquery.schema.SqlType;
+import java.math.RoundingMode;
+import java.util.Date;
+import org.apache.kafka.connect.data.Field;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.Struct;
+import org.jspecify.annotations.Nullable;
+
+/** Writes to a column that holds one value. It reads a schema's name once, not for each value. */
+final class ScalarEncoder implements ValueEncoder {
+  /** Apicurio's converter uses Confluent's name. */
+  private static final String UNION = "io.confluent.connect.avro.Union";
+
+  /** How both mark a union with {@code generalized.sum.type.support}. */
+  private static final String UNION_PARAMETER = "org.apache.kafka.connect.data.Union";
+
+  private final SqlType.Scalar type;
+  private final Kind kind;
+  private final RoundingMode rounding;
+  private final Scope scope;
+  private @Nullable Schema lastSchema;
+  private @Nullable Logical logical;
+  private boolean union;
+
+  ScalarEncoder(SqlType.Scalar type, RoundingMode rounding, Scope scope) {
+    this.type = type;
+    this.kind = type.kind();
+    this.rounding = rounding;
+    this.scope = scope;
+  }
+
+  @Override
+  @SuppressWarnings({"ReferenceEquality", "JavaUtilDate"}) // As in convert, and in Connect.
+  public void write(Object value, @Nullable Schema schema, RowWriter out) {
+    // The commonest values need no conversion, and finding that out would cost more than writing.
+    if (kind == Kind.STRING && value instanceof String text && type.size() == 0) {
+      out.string(text);
+    } else if (kind == Kind.INT64 && Numbers.isWhole(value)) {
+      out.int64(((Number) value).longValue());
+    } else if (kind == Kind.FLOAT64 && value instanceof Double number) {
+      out.float64(number);
+    } else if (kind == Kind.BOOL && value instanceof Boolean truth) {
+      out.bool(truth);
+    } else if (kind == Kind.TIMESTAMP
+        && schema == lastSchema
+        && logical == Logical.CONNECT_TIMESTAMP
+        && value instanceof Date date
+        && Times.isInRange(date)) {
+      out.timestamp(date.getTime() * 1000);
+    } else {
+      convert(value, schema, out);
+    }
+  }
+
+  @SuppressWarnings("ReferenceEquality") // Converters reuse schemas.
+  private void convert(Object value, @Nullable Schema schema, RowWriter out) {
+    if (schema != lastSchema) {
+      lastSchema = schema;
+      logical = Logical.of(schema);
+      // JSON can keep the branch's name, so there a union stays an object.
+      union = schema != null && kind != Kind.JSON && isUnion(schema);
+    }
+    if (union && value instanceof Struct branches) {
+      writeBranch(branches, out);
+      return;
+    }
+    switch (kind) {
+      case STRING ->
+          out.string(Texts.string(value instanceof String ? value : meaning(value), type.size()));
+      case BYTES -> out.bytes(Texts.bytes(value, type.size()));
+      case INT64 -> out.int64(Numbers.int64(number(value)));
+      case FLOAT64 -> out.float64(Numbers.float64Column(number(value)));
+      case NUMERIC -> out.numeric(Numbers.decimal(number(value), type, rounding));
+      case BIGNUMERIC -> out.bigNumeric(Numbers.decimal(number(value), type, rounding));
+      case BOOL -> out.bool(Numbers.bool(value));
+      case DATE -> out.date(Times.date(meaning(value)));
+      case TIME -> out.time(Times.time(meaning(value)));
+      case DATETIME -> out.datetime(Times.datetime(meaning(value)));
+      case TIMESTAMP -> out.timestamp(Times.timestamp(meaning(value)));
+      case JSON -> out.json(JsonText.of(value, schema, scope));
+      case GEOGRAPHY -> out.string(Geographies.text(value, schema, scope));
+    }
+  }
+
+  private Object meaning(Object value) {
+    return logical == null ? value : logical.meaning(value);
+  }
+
+  /** A time that was sent as a count stays that count, as in tables that other sinks made. */
+  private Object number(Object value) {
+    return logical == Logical.VARIABLE_DECIMAL ? meaning(value) : value;
+  }
+
+  private void writeBranch(Struct branches, RowWriter out) {
+    Field chosen = null;
+    int set = 0;
+    for (Field branch : branches.schema().fields()) {
+      if (Datum.read(branches, branch) != null) {
+        chosen = branch;
+        set++;
+      }
+    }
+    if (chosen == null || set > 1) {
+      throw Misfit.because(
+          "A union has %d branches set, not one. Mend the producer, or use a STRUCT column."
+              .formatted(set));
+    }
+    write(branches.get(chosen), chosen.schema(), out);
+  }
+
+  private static boolean isUnion(Schema schema) {
+    return UNION.equals(schema.name())
+        || (schema.parameters() != null && schema.parameters().containsKey(UNION_PARAMETER));
+  }
+}

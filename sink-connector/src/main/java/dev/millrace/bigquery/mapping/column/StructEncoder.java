@@ -1,0 +1,298 @@
+package dev.millrace.bigquery.mapping.column;
+
+import dev.millrace.bigquery.encode.BrokenTextException;
+import dev.millrace.bigquery.encode.RowWriter;
+import dev.millrace.bigquery.encode.Slot;
+import dev.millrace.bigquery.mapping.value.Datum;
+import dev.millrace.bigquery.mapping.value.JsonShape;
+import dev.millrace.bigquery.mapping.value.Misfit;
+import dev.millrace.bigquery.mapping.value.Scope;
+import dev.millrace.bigquery.mapping.value.Selection;
+import dev.millrace.bigquery.mapping.value.ShapedObject;
+import dev.millrace.bigquery.schema.Column;
+import dev.millrace.bigquery.schema.Columns;
+import dev.millrace.bigquery.schema.TableSchema;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.apache.kafka.connect.data.Field;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.Struct;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes objects to the columns of a row or STRUCT. It finds a field's column and encoder once per
+ * name, and then once per Connect schema or JSON shape, so a row costs only its values.
+ */
+public final class StructEncoder implements ValueEncoder {
+  /** Bounds each cache against records that keep bringing new names or schema instances. */
+  private static final int MAX_NAMES = 2 * TableSchema.MAX_COLUMNS;
+
+  private static final int MAX_SCHEMAS = 64;
+
+  /** What happens to one field's values. */
+  public sealed interface Route {}
+
+  private record LeftOut() implements Route {}
+
+  private record NoColumn(String column, Scope scope) implements Route {}
+
+  private record ToColumn(String field, Column column, Slot slot, ValueEncoder encoder)
+      implements Route {}
+
+  /** The routes of one Connect schema's fields. */
+  private static final class Binding {
+    final Schema schema;
+    final Field[] fields;
+    final Route[] routes;
+    final boolean hasDefaults;
+
+    Binding(Schema schema, Function<String, Route> routeOf) {
+      this.schema = schema;
+      this.fields = schema.fields().toArray(Field[]::new);
+      this.routes = Arrays.stream(fields).map(Field::name).map(routeOf).toArray(Route[]::new);
+      this.hasDefaults = Arrays.stream(fields).anyMatch(f -> f.schema().defaultValue() != null);
+    }
+  }
+
+  private final Columns columns;
+  private final Selection selection;
+  private final Encoders encoders;
+  private final BiFunction<Column, ValueEncoder, ValueEncoder> wrap;
+  private final int[] required;
+  private final Map<String, Route> routes = new HashMap<>();
+  private final IdentityHashMap<Schema, Binding> bindings = new IdentityHashMap<>();
+  private @Nullable Binding lastBinding;
+  private @Nullable JsonShape lastShape;
+
+  /** For each field of {@code lastShape} that has come up. */
+  private @Nullable Route[] shapeRoutes = new Route[0];
+
+  /**
+   * Per column: {@code object} if the current object gave it a value, and its negative if it gave a
+   * null. Counting objects saves clearing the marks for each.
+   */
+  private final long[] marks;
+
+  /** Per column: the field that last gave it a value. */
+  private final String[] sources;
+
+  private long object;
+
+  public StructEncoder(List<Column> columns, Selection selection, Encoders encoders) {
+    this(columns, selection, encoders, (column, encoder) -> encoder);
+  }
+
+  /** {@code wrap} may add to the encoder of each of these columns. */
+  public StructEncoder(
+      List<Column> columns,
+      Selection selection,
+      Encoders encoders,
+      BiFunction<Column, ValueEncoder, ValueEncoder> wrap) {
+    this.wrap = wrap;
+    this.columns = new Columns(columns);
+    this.selection = selection;
+    this.encoders = encoders;
+    this.marks = new long[columns.size()];
+    this.sources = new String[columns.size()];
+    this.required =
+        IntStream.range(0, columns.size()).filter(i -> columns.get(i).required()).toArray();
+  }
+
+  @Override
+  public void write(Object value, @Nullable Schema schema, RowWriter out) {
+    begin();
+    out.beginStruct();
+    if (!writeFields(value, schema, out)) {
+      throw Misfit.of(value, "is not an object. Send an object, or use a JSON column.");
+    }
+    checkRequired(false);
+    out.endStruct();
+  }
+
+  /** Writes one entry of a map to the fields {@code key} and {@code value}. */
+  void writeEntry(Map.Entry<?, ?> entry, @Nullable Schema map, RowWriter out) {
+    begin();
+    out.beginStruct();
+    writeField(routeOf(ArrayEncoder.KEY), entry.getKey(), Datum.keySchema(map), out);
+    writeField(routeOf(ArrayEncoder.VALUE), entry.getValue(), Datum.itemSchema(map), out);
+    checkRequired(false);
+    out.endStruct();
+  }
+
+  public void begin() {
+    object++;
+  }
+
+  /** False if the value is not an object. */
+  public boolean writeFields(Object value, @Nullable Schema schema, RowWriter out) {
+    if (value instanceof Struct struct) {
+      Binding binding = bind(struct.schema());
+      for (int i = 0; i < binding.fields.length; i++) {
+        Field field = binding.fields[i];
+        Object item = binding.hasDefaults ? Datum.read(struct, field) : struct.get(field);
+        writeField(binding.routes[i], item, field.schema(), out);
+      }
+    } else if (value instanceof ShapedObject shaped) {
+      writeShaped(shaped, out);
+    } else if (value instanceof Map<?, ?> map) {
+      Schema itemSchema = Datum.itemSchema(schema);
+      for (Map.Entry<?, ?> entry : map.entrySet()) {
+        writeField(routeOf(Datum.name(entry.getKey())), entry.getValue(), itemSchema, out);
+      }
+    } else if (value instanceof Datum.Members members) {
+      members
+          .byName()
+          .forEach((name, item) -> writeField(routeOf(name), item.value(), item.schema(), out));
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  public void writeField(
+      Route route, @Nullable Object value, @Nullable Schema schema, RowWriter out) {
+    if (route instanceof ToColumn target) {
+      writeColumn(target, value, schema, out);
+    } else if (route instanceof NoColumn unknown && (value != null || schema != null)) {
+      handleUnknown(unknown, new Datum(value, schema));
+    }
+  }
+
+  /** Whether the current object gave that column a value or a null. */
+  public boolean isMentioned(int position) {
+    return Math.abs(marks[position]) == object;
+  }
+
+  public void checkRequired(boolean defaultsApply) {
+    for (int position : required) {
+      if (marks[position] == object) {
+        continue;
+      }
+      Column column = columns.get(position);
+      if (!defaultsApply || !column.fillsItself() || isMentioned(position)) {
+        throw Misfit.because(
+                "It is REQUIRED, but the record has no value for it. Send one, or make the column"
+                    + " NULLABLE.")
+            .in(column);
+      }
+    }
+  }
+
+  public Route route(String field, Selection.Target target) {
+    int position = columns.position(target.column());
+    if (position < 0) {
+      return new NoColumn(target.column(), target.scope());
+    }
+    Column column = columns.get(position);
+    return new ToColumn(
+        field,
+        column,
+        new Slot(column.name(), position),
+        wrap.apply(column, encoders.of(column, target.scope())));
+  }
+
+  @SuppressWarnings("ReferenceEquality") // Objects share their shape.
+  private void writeShaped(ShapedObject shaped, RowWriter out) {
+    JsonShape shape = shaped.shape();
+    if (shape != lastShape) {
+      lastShape = shape;
+      shapeRoutes = new Route[shape.size()];
+    }
+    for (int i = 0; i < shapeRoutes.length; i++) {
+      if (shaped.has(i)) {
+        Route route = shapeRoutes[i];
+        if (route == null) {
+          route = routeOf(shape.name(i));
+          shapeRoutes[i] = route;
+        }
+        writeField(route, shaped.at(i), null, out);
+      }
+    }
+  }
+
+  private void writeColumn(
+      ToColumn target, @Nullable Object value, @Nullable Schema schema, RowWriter out) {
+    int position = target.slot().position();
+    if (value == null) {
+      if (marks[position] != object) {
+        marks[position] = -object;
+      }
+      return;
+    }
+    try {
+      if (marks[position] == object) {
+        throw Misfit.because(
+            ("The fields '%s' and '%s' would both go to this column. Give each a column with"
+                    + " fields.<name>.expression, or use field.exclude, where the column's name"
+                    + " leaves out both.")
+                .formatted(Misfit.shorten(sources[position]), Misfit.shorten(target.field())));
+      }
+      // Storing a reference costs the collector more than comparing it does.
+      if (!target.field().equals(sources[position])) {
+        sources[position] = target.field();
+      }
+      marks[position] = object;
+      out.field(target.slot());
+      target.encoder().write(value, schema, out);
+    } catch (BrokenTextException e) {
+      throw Misfit.because(
+              "The text holds half of a surrogate pair, so it is not Unicode. Mend the producer,"
+                  + " which may have cut a character in two.")
+          .in(target.column());
+    } catch (Misfit e) {
+      throw e.in(target.column());
+    }
+  }
+
+  private void handleUnknown(NoColumn unknown, Datum datum) {
+    try {
+      switch (encoders.unknownFields()) {
+        case ADD -> {
+          if (new Inference().grow(null, datum, unknown.scope()) != null) {
+            throw new ColumnNeeded(unknown.column());
+          }
+        }
+        case REJECT -> {
+          if (datum.value() != null) {
+            throw Misfit.because(
+                "The table has no such column. Add it, or set unknown.fields to add or ignore.");
+          }
+        }
+        case IGNORE -> {}
+      }
+    } catch (Misfit e) {
+      throw e.in(unknown.column());
+    }
+  }
+
+  /** By identity: converters reuse schemas, and comparing two costs more than a row. */
+  @SuppressWarnings("ReferenceEquality")
+  private Binding bind(Schema schema) {
+    if (lastBinding == null || lastBinding.schema != schema) {
+      if (bindings.size() > MAX_SCHEMAS) {
+        bindings.clear();
+      }
+      lastBinding = bindings.computeIfAbsent(schema, key -> new Binding(key, this::routeOf));
+    }
+    return lastBinding;
+  }
+
+  private Route routeOf(String field) {
+    Route route = routes.get(field);
+    if (route == null) {
+      if (routes.size() > MAX_NAMES) {
+        routes.clear();
+      }
+      Selection.Target target = selection.select(field, columns);
+      route = target == null ? new LeftOut() : route(field, target);
+      routes.put(field, route);
+    }
+    return route;
+  }
+}

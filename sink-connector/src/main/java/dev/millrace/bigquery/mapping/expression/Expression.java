@@ -1,0 +1,42 @@
+package dev.millrace.bigquery.mapping.expression;
+
+import dev.millrace.bigquery.mapping.value.Datum;
+import dev.millrace.bigquery.mapping.value.Misfit;
+import dev.millrace.bigquery.schema.SqlType;
+import dev.millrace.common.BadSetting;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Computes a value from a record. */
+public interface Expression {
+  int MAX_CHARS = 10_000;
+
+  /** Throws {@link BadSetting} against {@code key}. */
+  static void checkLength(String key, String text) {
+    if (text.length() > MAX_CHARS) {
+      throw new BadSetting(key, "It is longer than " + MAX_CHARS + " characters. Shorten it.");
+    }
+  }
+
+  /** Throws {@link Misfit}. */
+  Datum evaluate(Inputs inputs);
+
+  /** The longest plain paths that it reads. */
+  List<FieldPath> paths();
+
+  default boolean reads(Variable variable) {
+    return paths().stream().anyMatch(path -> path.start() == variable);
+  }
+
+  /** Whether it reads something inside that path, and never asks whether the path is null. */
+  default boolean presumes(FieldPath whole) {
+    List<FieldPath> within = paths().stream().filter(path -> path.startsWith(whole)).toList();
+    return !within.isEmpty() && within.stream().noneMatch(whole::startsWith);
+  }
+
+  /** The result's type, if it is known without a record. */
+  @Nullable SqlType type(Declarations declared);
+
+  /** Throws {@link BadSetting} against {@code key} if the declared types contradict it. */
+  void check(String key, Declarations declared);
+}

@@ -1,0 +1,248 @@
+package dev.millrace.bigquery.mapping.expression;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.hash.HashFunction;
+import com.google.common.hash.Hashing;
+import dev.millrace.bigquery.mapping.value.Datum;
+import dev.millrace.bigquery.mapping.value.JsonInput;
+import dev.millrace.bigquery.mapping.value.JsonText;
+import dev.millrace.bigquery.mapping.value.Misfit;
+import dev.millrace.bigquery.mapping.value.Numbers;
+import dev.millrace.bigquery.mapping.value.Scope;
+import dev.millrace.bigquery.mapping.value.Texts;
+import dev.millrace.bigquery.schema.Kind;
+import dev.millrace.bigquery.schema.SqlType;
+import dev.millrace.common.BadSetting;
+import dev.millrace.common.Spelling;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.math.RoundingMode;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Function;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaBuilder;
+import org.apache.kafka.connect.data.Struct;
+
+/** Every operator and function by name. What is not listed here is left to {@link CelLibrary}. */
+final class Functions {
+
+  /** Tells a JSON column that the text is JSON already. */
+  private static final Schema JSON_TEXT =
+      SchemaBuilder.string().optional().name("io.debezium.data.Json").build();
+
+  private final Map<String, Function<Call, Term>> byName = new HashMap<>();
+
+  Functions(Optional<String> hmacSecret) {
+    addOperators();
+    addConversions();
+    addMath();
+    byName.put("coalesce", Logic::coalesce);
+    byName.put("size", Functions::size);
+    byName.put("matches", Regexes::matches);
+    byName.put("timestamp_seconds", call -> TimeFunctions.fromEpoch(call, 0));
+    byName.put("timestamp_millis", call -> TimeFunctions.fromEpoch(call, 3));
+    byName.put("timestamp_micros", call -> TimeFunctions.fromEpoch(call, 6));
+    byName.put("parse_timestamp", TimeFunctions::parse);
+    byName.put("parse_time", TimeFunctions::parseTime);
+    byName.put("parse_json", Functions::parseJson);
+    byName.put("to_json", Functions::toJson);
+    byName.put("sha256", call -> hash(call, Hashing.sha256()));
+    byName.put("hmac_sha256", call -> hash(call, keyed(call, hmacSecret)));
+    byName.put("hex", call -> ofBytes(call, Kind.STRING, HexFormat.of()::formatHex));
+    byName.put("int64_from_bytes", call -> ofEightBytes(call, Kind.INT64, ByteBuffer::getLong));
+    byName.put(
+        "float64_from_bytes", call -> ofEightBytes(call, Kind.FLOAT64, ByteBuffer::getDouble));
+  }
+
+  /** Throws {@link BadSetting}. */
+  Term bind(Call call) {
+    Function<Call, Term> own = byName.get(call.name());
+    if (own != null) {
+      return own.apply(call);
+    }
+    Set<String> names = new TreeSet<>(CelLibrary.names());
+    if (names.contains(call.name())) {
+      return CelLibrary.bind(call);
+    }
+    names.addAll(byName.keySet());
+    names.removeIf(name -> !Character.isLetter(name.charAt(0)));
+    // SQL's lower and round are lowerAscii and math.round here.
+    String nearest =
+        names.stream()
+            .filter(name -> name.equals(call.name() + "Ascii") || name.endsWith("." + call.name()))
+            .findFirst()
+            .or(() -> Spelling.nearest(call.name(), names))
+            .orElseThrow();
+    throw call.place()
+        .refusal("There is no function '%s'. The nearest is '%s'.".formatted(call.name(), nearest));
+  }
+
+  private void addOperators() {
+    List.of("+", "-", "*", "/", "%").forEach(name -> byName.put(name, Arithmetic::binary));
+    byName.put("-x", Arithmetic::negate);
+    byName.put("==", call -> Comparisons.equality(call, true));
+    byName.put("!=", call -> Comparisons.equality(call, false));
+    byName.put("<", call -> Comparisons.order(call, order -> order < 0));
+    byName.put("<=", call -> Comparisons.order(call, order -> order <= 0));
+    byName.put(">", call -> Comparisons.order(call, order -> order > 0));
+    byName.put(">=", call -> Comparisons.order(call, order -> order >= 0));
+    byName.put("in", Comparisons::membership);
+    byName.put("&&", call -> Logic.junction(call, false));
+    byName.put("||", call -> Logic.junction(call, true));
+    byName.put("!", Logic::not);
+    byName.put("?:", Logic::conditional);
+    byName.put("@not_strictly_false", Logic::notFalse);
+  }
+
+  private void addConversions() {
+    byName.put("string", call -> call.unary(Kind.STRING, Texts::string));
+    byName.put("bytes", call -> ofBytes(call, Kind.BYTES, bytes -> bytes));
+    byName.put("bool", call -> call.unary(Kind.BOOL, Numbers::bool));
+    byName.put(
+        "int",
+        call ->
+            call.expect(0, Family.NUMBER, Family.STRING, Family.TIMESTAMP)
+                .unary(Kind.INT64, Functions::toInt));
+    byName.put("double", call -> numeric(call).unary(Kind.FLOAT64, Functions::toDouble));
+    byName.put("decimal", call -> numeric(call).unary(Kind.BIGNUMERIC, Decimals::of));
+    byName.put("timestamp", TimeFunctions::timestamp);
+    byName.put("date", TimeFunctions::date);
+    byName.put("dyn", call -> new Term(null, call.arity(1, 1, "dyn(x)").arg(0).code()));
+    byName.put("type", Functions::type);
+  }
+
+  /** CEL's own take doubles only, and a record's number may be of any kind. */
+  private void addMath() {
+    Map.of(
+            "math.round", RoundingMode.HALF_UP,
+            "math.floor", RoundingMode.FLOOR,
+            "math.ceil", RoundingMode.CEILING,
+            "math.trunc", RoundingMode.DOWN)
+        .forEach(
+            (name, mode) ->
+                byName.put(name, call -> Arithmetic.rounding(call, n -> n.setScale(0, mode))));
+    byName.put("math.abs", call -> Arithmetic.rounding(call, BigDecimal::abs));
+    byName.put("math.sign", call -> Arithmetic.rounding(call, n -> BigDecimal.valueOf(n.signum())));
+    byName.put("math.greatest", call -> Comparisons.extreme(call, 1));
+    byName.put("math.least", call -> Comparisons.extreme(call, -1));
+  }
+
+  private static Call numeric(Call call) {
+    return call.expect(0, Family.NUMBER, Family.STRING);
+  }
+
+  private static long toInt(Object value) {
+    Instant instant = Operands.instant(value);
+    if (instant != null) {
+      return instant.getEpochSecond();
+    }
+    return Numbers.int64(
+        Operands.isNumber(value) ? Decimals.of(value).setScale(0, RoundingMode.DOWN) : value);
+  }
+
+  /** Asking for a double accepts the rounding that a column would refuse. */
+  private static double toDouble(Object value) {
+    return Numbers.float64(
+        value instanceof Long || value instanceof BigInteger ? Decimals.of(value) : value);
+  }
+
+  private static Term type(Call call) {
+    Term arg = call.arity(1, 1, "type(x)").arg(0);
+    return Term.computed(SqlType.of(Kind.STRING), e -> Operands.typeName(arg.operand(e)));
+  }
+
+  private static Term size(Call call) {
+    return call.expect(0, Family.STRING, Family.BYTES, Family.LIST, Family.MAP)
+        .unary(Kind.INT64, value -> (long) sizeOf(value));
+  }
+
+  private static int sizeOf(Object value) {
+    if (value instanceof String text) {
+      return text.codePointCount(0, text.length());
+    } else if (value instanceof byte[] bytes) {
+      return bytes.length;
+    } else if (value instanceof Collection<?> items) {
+      return items.size();
+    } else if (value instanceof Map<?, ?> map) {
+      return map.size();
+    } else if (value instanceof Struct struct) {
+      return struct.schema().fields().size();
+    }
+    throw Misfit.of(value, "has no size. Correct the path, or wrap it in string().");
+  }
+
+  private static Term parseJson(Call call) {
+    return call.expect(0, Family.STRING, Family.BYTES)
+        .unary(
+            (SqlType) null,
+            value -> {
+              try {
+                return JsonInput.parse(value instanceof byte[] ? value : call.text(value), "value");
+              } catch (JsonInput.Malformed e) {
+                throw Misfit.of(
+                    value, "is not JSON that parse_json can read. Mend the producer or the path.");
+              }
+            });
+  }
+
+  private static Term toJson(Call call) {
+    Term arg = call.arity(1, 1, "to_json(x)").arg(0);
+    return new Term(
+        SqlType.of(Kind.STRING),
+        evaluation -> {
+          Datum datum = arg.run(evaluation);
+          Object value = datum.value();
+          evaluation.spendOnAll(value);
+          return value == null
+              ? Datum.NULL
+              : new Datum(JsonText.of(value, datum.schema(), Scope.VERBATIM), JSON_TEXT);
+        });
+  }
+
+  private static HashFunction keyed(Call call, Optional<String> secret) {
+    return secret
+        .map(text -> Hashing.hmacSha256(text.getBytes(UTF_8)))
+        .orElseThrow(() -> call.place().refusal("hmac_sha256 needs a secret. Set hmac.secret."));
+  }
+
+  private static Term hash(Call call, HashFunction function) {
+    return ofBytes(call, Kind.BYTES, bytes -> function.hashBytes(bytes).asBytes());
+  }
+
+  /** Text counts as its UTF-8. */
+  private static Term ofBytes(Call call, Kind result, Function<byte[], Object> function) {
+    return call.expect(0, Family.STRING, Family.BYTES)
+        .unary(
+            result,
+            value ->
+                function.apply(
+                    value instanceof byte[] bytes ? bytes : call.text(value).getBytes(UTF_8)));
+  }
+
+  /** Text counts as Base64, which is how JSON carries bytes. */
+  private static Term ofEightBytes(Call call, Kind result, Function<ByteBuffer, Object> function) {
+    return call.expect(0, Family.STRING, Family.BYTES)
+        .unary(
+            result,
+            value -> {
+              byte[] bytes = Texts.bytes(value);
+              if (bytes.length != Long.BYTES) {
+                throw Misfit.of(
+                    value,
+                    "is not the 8 bytes that %s needs. For digits as text, use int(string(x))."
+                        .formatted(call.name()));
+              }
+              return function.apply(ByteBuffer.wrap(bytes));
+            });
+  }
+}

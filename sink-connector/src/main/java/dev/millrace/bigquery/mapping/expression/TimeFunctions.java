@@ -1,0 +1,157 @@
+package dev.millrace.bigquery.mapping.expression;
+
+import dev.millrace.bigquery.mapping.value.Misfit;
+import dev.millrace.bigquery.schema.Kind;
+import dev.millrace.bigquery.schema.SqlType;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
+import java.time.format.ResolverStyle;
+import java.time.temporal.ChronoField;
+import java.time.temporal.TemporalAccessor;
+import java.time.temporal.TemporalQueries;
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.function.Function;
+
+/** The functions that make a timestamp, a date or a time of day. */
+final class TimeFunctions {
+  private static final SqlType TIMESTAMP = SqlType.of(Kind.TIMESTAMP);
+  private static final BigDecimal FIRST_SECOND = BigDecimal.valueOf(-62_135_596_800L);
+  private static final BigDecimal END_SECOND = BigDecimal.valueOf(253_402_300_800L);
+
+  private TimeFunctions() {}
+
+  /** {@code digits} is 3 for milliseconds and 6 for microseconds. */
+  static Term fromEpoch(Call call, int digits) {
+    return call.expect(0, Family.NUMBER, Family.STRING)
+        .unary(
+            TIMESTAMP,
+            value -> {
+              BigDecimal seconds = Decimals.of(value).movePointLeft(digits);
+              if (seconds.compareTo(FIRST_SECOND) < 0 || seconds.compareTo(END_SECOND) >= 0) {
+                throw Misfit.of(
+                    value,
+                    ("is outside the years 0001 to 9999 in %s. Choose the function for its unit:"
+                            + " timestamp_seconds, timestamp_millis or timestamp_micros.")
+                        .formatted(call.name()));
+              }
+              BigDecimal whole = seconds.setScale(0, RoundingMode.FLOOR);
+              return Instant.ofEpochSecond(
+                  whole.longValue(), seconds.subtract(whole).movePointRight(9).longValue());
+            });
+  }
+
+  static Term timestamp(Call call) {
+    if (call.args().size() == 1 && call.arg(0).family() == Family.NUMBER) {
+      call.place().doubt("A number has no unit. Use timestamp_seconds or timestamp_millis.");
+    }
+    return call.expect(0, Family.STRING, Family.TIMESTAMP).unary(TIMESTAMP, TimeFunctions::instant);
+  }
+
+  static Term date(Call call) {
+    call.arity(1, 2, "date(timestamp) or date(timestamp, zone)")
+        .expect(0, Family.STRING, Family.TIMESTAMP)
+        .expect(1, Family.STRING);
+    Function<Object[], ZoneId> zone = Zones.operand(call, 1);
+    return call.strict(
+        SqlType.of(Kind.DATE), (in, e) -> LocalDate.ofInstant(instant(in[0]), zone.apply(in)));
+  }
+
+  static Term parse(Call call) {
+    call.arity(1, 3, "parse_timestamp(text, pattern), with a zone after them if it is not UTC");
+    if (call.args().size() == 1) {
+      return timestamp(call);
+    }
+    call.expect(0, Family.STRING).expect(2, Family.STRING);
+    DateTimeFormatter format = format(call, "dd/MM/yyyy HH:mm:ss");
+    Function<Object[], ZoneId> zone = Zones.operand(call, 2);
+    return call.strict(TIMESTAMP, (in, e) -> parse(call.text(in[0]), format, zone.apply(in)));
+  }
+
+  static Term parseTime(Call call) {
+    call.arity(2, 2, "parse_time(text, pattern), as in parse_time(value.x, \"h:mm a\")")
+        .expect(0, Family.STRING);
+    DateTimeFormatter format = format(call, "h:mm a");
+    return call.strict(SqlType.of(Kind.TIME), (in, e) -> timeOfDay(call.text(in[0]), format));
+  }
+
+  private static Object timeOfDay(String text, DateTimeFormatter format) {
+    TemporalAccessor parsed = read(text, format, "parse_time");
+    LocalTime time = parsed.query(TemporalQueries.localTime());
+    if (time == null) {
+      throw Misfit.of(
+          text,
+          "is not a whole time of day by the pattern given to parse_time. Use HH for the hour, or"
+              + " h with a for AM or PM.");
+    }
+    ZoneId zone = parsed.query(TemporalQueries.zone());
+    if (zone != null && !zone.normalized().equals(ZoneOffset.UTC)) {
+      throw Misfit.of(text, "has a zone that TIME cannot keep. Remove it, or use a STRING column.");
+    }
+    return Operands.as(Kind.TIME, time);
+  }
+
+  private static TemporalAccessor read(String text, DateTimeFormatter format, String function) {
+    try {
+      return format.parse(plainSpaces(text).strip());
+    } catch (DateTimeException e) {
+      throw Misfit.of(
+          text, "is not a time in the pattern given to " + function + ". Correct the pattern.");
+    }
+  }
+
+  /** Many formatters put a no-break space before AM and PM. */
+  private static String plainSpaces(String text) {
+    return text.replace('\u202F', ' ').replace('\u00A0', ' ');
+  }
+
+  private static Instant instant(Object value) {
+    Instant instant = Operands.instant(value);
+    return instant != null ? instant : (Instant) Operands.as(Kind.TIMESTAMP, value);
+  }
+
+  private static Instant parse(String text, DateTimeFormatter format, ZoneId otherwise) {
+    TemporalAccessor parsed = read(text, format, "parse_timestamp");
+    LocalDate date = parsed.query(TemporalQueries.localDate());
+    LocalTime time = parsed.query(TemporalQueries.localTime());
+    boolean partOfTime =
+        Arrays.stream(ChronoField.values()).anyMatch(f -> f.isTimeBased() && parsed.isSupported(f));
+    if (date == null || (time == null && partOfTime)) {
+      throw Misfit.of(
+          text,
+          "is not a whole time by the pattern given to parse_timestamp. Use yyyy, MM and dd, and"
+              + " HH for the hour unless the text has AM or PM.");
+    }
+    LocalDateTime local = date.atTime(time == null ? LocalTime.MIDNIGHT : time);
+    return (Instant) Operands.as(Kind.TIMESTAMP, Zones.place(local, parsed, text, otherwise));
+  }
+
+  private static DateTimeFormatter format(Call call, String usual) {
+    String example = " Write %s(text, \"%s\").".formatted(call.name(), usual);
+    if (!(call.arg(1).literal() instanceof String pattern)) {
+      throw call.place().refusal("The pattern comes second, in quotes." + example);
+    }
+    if (pattern.contains("%")) {
+      throw call.place().refusal("The pattern takes Java's letters, not % codes." + example);
+    }
+    try {
+      return new DateTimeFormatterBuilder()
+          .parseCaseInsensitive()
+          .appendPattern(plainSpaces(pattern))
+          .parseDefaulting(ChronoField.ERA, 1)
+          .toFormatter(Locale.ENGLISH)
+          .withResolverStyle(ResolverStyle.STRICT);
+    } catch (IllegalArgumentException e) {
+      throw call.place().refusal("The pattern is not valid (" + e.getMessage() + ")." + example);
+    }
+  }
+}

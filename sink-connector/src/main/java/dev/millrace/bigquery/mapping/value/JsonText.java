@@ -1,0 +1,127 @@
+package dev.millrace.bigquery.mapping.value;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.StreamWriteConstraints;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
+import java.io.IOException;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.util.Base64;
+import java.util.Collection;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.Struct;
+import org.jspecify.annotations.Nullable;
+
+/** Any value as the text of a JSON column. */
+public final class JsonText {
+  private static final JsonFactory JSON =
+      JsonFactory.builder()
+          .streamWriteConstraints(
+              StreamWriteConstraints.builder().maxNestingDepth(JsonInput.MAX_DEPTH).build())
+          .build();
+
+  private static final Pattern ZERO = Pattern.compile("-?[0.]+(?:[eE].*)?");
+
+  private JsonText() {}
+
+  /** A string stays a JSON string, unless its schema says that it holds JSON. */
+  public static String of(Object value, @Nullable Schema schema, Scope scope) {
+    StringWriter text = new StringWriter();
+    try (JsonGenerator out = JSON.createGenerator(text)) {
+      write(value, schema, scope, out);
+    } catch (StreamConstraintsException e) {
+      throw Misfit.of(
+          value,
+          "is nested deeper than BigQuery's " + JsonInput.MAX_DEPTH + " levels. Flatten it.");
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return text.toString();
+  }
+
+  private static void write(
+      @Nullable Object raw, @Nullable Schema schema, Scope scope, JsonGenerator out)
+      throws IOException {
+    Object value = (raw == null || raw instanceof String) ? raw : Logical.resolve(raw, schema);
+    if (value == null) {
+      out.writeNull();
+    } else if (value instanceof String text && Logical.isJson(schema)) {
+      write(embedded(text), null, scope, out);
+    } else if (value instanceof Map || value instanceof Struct) {
+      out.writeStartObject();
+      for (Map.Entry<String, Datum> member : new Datum(value, schema).members().entrySet()) {
+        Scope inner = scope.below(member.getKey());
+        if (inner != null) {
+          out.writeFieldName(member.getKey());
+          write(member.getValue().value(), member.getValue().schema(), inner, out);
+        }
+      }
+      out.writeEndObject();
+    } else if (value instanceof Collection<?> items) {
+      out.writeStartArray();
+      for (Object item : items) {
+        write(item, Datum.itemSchema(schema), scope, out);
+      }
+      out.writeEndArray();
+    } else if (Numbers.isWhole(value)) {
+      out.writeNumber(((Number) value).longValue());
+    } else if (isTooWide(value)) {
+      out.writeString(Texts.string(value));
+    } else if (value instanceof Number || value instanceof JsonNumber) {
+      if (!fitsDouble(value.toString())) {
+        throw Misfit.of(value, "has no form in BigQuery's JSON. Send it as text.");
+      }
+      out.writeNumber(value.toString());
+    } else if (value instanceof Boolean truth) {
+      out.writeBoolean(truth);
+    } else if (value instanceof byte[] || value instanceof ByteBuffer) {
+      out.writeString(Base64.getEncoder().encodeToString(Texts.bytes(value)));
+    } else {
+      out.writeString(Texts.string(value));
+    }
+  }
+
+  /**
+   * Whether this is an exact number that BigQuery's JSON, which has only 64-bit integers and
+   * doubles, would change.
+   */
+  private static boolean isTooWide(Object value) {
+    if (value instanceof BigInteger whole) {
+      return whole.bitLength() > (whole.signum() < 0 ? 63 : 64);
+    }
+    if (!(value instanceof BigDecimal decimal)) {
+      return false;
+    }
+    if (decimal.scale() == 0) {
+      return isTooWide(decimal.unscaledValue());
+    }
+    double nearest = decimal.doubleValue();
+    return !Double.isFinite(nearest) || BigDecimal.valueOf(nearest).compareTo(decimal) != 0;
+  }
+
+  /** False for a number that a double would turn into an infinity, or into zero. */
+  private static boolean fitsDouble(String number) {
+    double nearest = Double.parseDouble(number);
+    return Double.isFinite(nearest) && (nearest != 0 || ZERO.matcher(number).matches());
+  }
+
+  private static @Nullable Object embedded(String text) {
+    if (text.equals(Unavailable.TEXT)) {
+      throw Misfit.of(
+          text,
+          "stands for a large value that PostgreSQL left out of this change. Set the source"
+              + " table's REPLICA IDENTITY to FULL, or use a STRING column.");
+    }
+    try {
+      return JsonInput.parse(text, "value");
+    } catch (JsonInput.Malformed e) {
+      throw Misfit.of(text, "is not the JSON that its schema promises. Mend the producer.");
+    }
+  }
+}

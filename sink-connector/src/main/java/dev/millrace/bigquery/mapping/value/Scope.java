@@ -1,0 +1,83 @@
+package dev.millrace.bigquery.mapping.value;
+
+import dev.millrace.bigquery.config.MappingConfig;
+import dev.millrace.bigquery.schema.Columns;
+import dev.millrace.bigquery.schema.Names;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The naming rule and the exclusions that hold inside one object. Arrays take no step in a path.
+ *
+ * @param excluded paths from this object
+ */
+public record Scope(MappingConfig.Naming naming, List<List<String>> excluded) implements Selection {
+  /** Leaves out nothing, and changes only the names that BigQuery forbids. */
+  public static final Scope VERBATIM = new Scope(MappingConfig.Naming.KEEP, List.of());
+
+  @Override
+  public @Nullable Target select(String field, Columns columns) {
+    Scope inner = below(field);
+    return inner == null ? null : new Target(columnName(field, columns), inner);
+  }
+
+  /** The scope inside a field; null if the field is excluded. */
+  public @Nullable Scope below(String field) {
+    if (excluded.isEmpty()) {
+      return this;
+    }
+    List<List<String>> rest = new ArrayList<>();
+    for (List<String> path : excluded) {
+      int taken = stepsNaming(path, field);
+      if (taken == path.size()) {
+        return null;
+      }
+      if (taken > 0) {
+        rest.add(path.subList(taken, path.size()));
+      }
+    }
+    return new Scope(naming, rest);
+  }
+
+  /** Whether an exclusion has the field as the record spells it, and not just its column. */
+  public boolean excludesAsSpelt(String field) {
+    return excluded.stream().anyMatch(path -> String.join(".", path).equalsIgnoreCase(field));
+  }
+
+  /**
+   * How many of the path's first steps name the field: one that is its name or its column's, or
+   * several if its name has dots. 0 if the path leads elsewhere.
+   */
+  public int stepsNaming(List<String> path, String field) {
+    String first = path.get(0);
+    // Renaming always leaves an underscore, so other steps are spared its cost.
+    if (first.equalsIgnoreCase(field)
+        || (first.indexOf('_') >= 0 && first.equalsIgnoreCase(renamed(field)))) {
+      return 1;
+    }
+    if (field.indexOf('.') >= 0) {
+      for (int taken = 2; taken <= path.size(); taken++) {
+        if (String.join(".", path.subList(0, taken)).equalsIgnoreCase(field)) {
+          return taken;
+        }
+      }
+    }
+    return 0;
+  }
+
+  public Scope withoutExclusions() {
+    return new Scope(naming, List.of());
+  }
+
+  public String columnName(String field, Columns columns) {
+    return columns.position(field) >= 0 ? field : renamed(field);
+  }
+
+  private String renamed(String field) {
+    return switch (naming) {
+      case UNDERSCORE -> Names.plainColumn(field);
+      case KEEP -> Names.flexibleColumn(field);
+    };
+  }
+}

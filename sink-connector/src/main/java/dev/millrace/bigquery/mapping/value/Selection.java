@@ -1,0 +1,21 @@
+package dev.millrace.bigquery.mapping.value;
+
+import dev.millrace.bigquery.schema.Columns;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides which column a field of an object goes to. Writing rows and growing tables ask the same
+ * selection, so they cannot disagree.
+ */
+public interface Selection {
+  /**
+   * Where a field goes.
+   *
+   * @param column which the table may lack
+   * @param scope for the field's own fields
+   */
+  record Target(String column, Scope scope) {}
+
+  /** Null for a field that is left out. */
+  @Nullable Target select(String field, Columns columns);
+}
