@@ -99,6 +99,20 @@ abstract class InstalledPipeline {
     soon().untilAsserted(arrivalIn(STREAMED, sent, "both"));
   }
 
+  @Test
+  void theExporterHasEveryMetricThatTheAlertsAndTheDocsName() throws Exception {
+    Monitoring monitoring = new Monitoring(sandbox.workers());
+
+    soon()
+        .untilAsserted(
+            () -> {
+              // A rebalance after another test starts the counters again.
+              change("measured", 0, 1);
+              monitoring.assertThatEveryNamedMetricExists();
+              monitoring.assertThatRecordsFlow(name(SOURCE), List.of(name(CHANGELOG), STREAMED));
+            });
+  }
+
   /** Writes a cell in each row from {@code prefix-from} up to {@code prefix-to}. */
   List<String> change(String prefix, int from, int to) {
     List<String> keys = IntStream.range(from, to).mapToObj(i -> prefix + "-" + i).toList();
