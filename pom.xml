@@ -34,6 +34,7 @@
     <kafka.version>3.9.2</kafka.version>
     <cel.version>0.13.1</cel.version>
     <slf4j.version>1.7.36</slf4j.version>
+    <zip.descriptor>plugin-zip.xml</zip.descriptor>
     <errorprone.args>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone.args>
   </properties>
 
@@ -253,23 +254,65 @@
             </execution>
           </executions>
         </plugin>
+        <!-- A module that ships as a zip names these three, in this order: notices, zip, checksum. -->
+        <plugin>
+          <groupId>org.codehaus.mojo</groupId>
+          <artifactId>license-maven-plugin</artifactId>
+          <version>2.7.1</version>
+          <executions>
+            <execution>
+              <id>notices</id>
+              <phase>prepare-package</phase>
+              <goals>
+                <goal>add-third-party</goal>
+              </goals>
+              <configuration>
+                <fileTemplate>${project.basedir}/../build/third-party.ftl</fileTemplate>
+                <outputDirectory>${project.build.directory}/notices</outputDirectory>
+                <excludedScopes>test,provided</excludedScopes>
+                <excludedGroups>dev\.millrace</excludedGroups>
+                <force>true</force>
+              </configuration>
+            </execution>
+          </executions>
+        </plugin>
         <plugin>
           <artifactId>maven-assembly-plugin</artifactId>
           <version>3.7.1</version>
           <executions>
             <execution>
-              <id>plugin-zip</id>
+              <id>zip</id>
               <phase>package</phase>
               <goals>
                 <goal>single</goal>
               </goals>
               <configuration>
                 <descriptors>
-                  <descriptor>${project.basedir}/../build/plugin-zip.xml</descriptor>
+                  <descriptor>${project.basedir}/../build/${zip.descriptor}</descriptor>
                 </descriptors>
                 <appendAssemblyId>false</appendAssemblyId>
                 <attach>false</attach>
                 <recompressZippedFiles>false</recompressZippedFiles>
+              </configuration>
+            </execution>
+          </executions>
+        </plugin>
+        <plugin>
+          <artifactId>maven-antrun-plugin</artifactId>
+          <version>3.1.0</version>
+          <executions>
+            <execution>
+              <id>checksum</id>
+              <phase>package</phase>
+              <goals>
+                <goal>run</goal>
+              </goals>
+              <configuration>
+                <target>
+                  <!-- MD5SUM is Ant's name for the layout that sha512sum reads too. -->
+                  <checksum file="${project.build.directory}/${project.build.finalName}.zip"
+                      algorithm="SHA-512" fileext=".sha512" format="MD5SUM" forceOverwrite="true"/>
+                </target>
               </configuration>
             </execution>
           </executions>

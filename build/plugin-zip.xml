@@ -7,6 +7,9 @@
   <formats>
     <format>zip</format>
   </formats>
+  <componentDescriptors>
+    <componentDescriptor>archive-docs.xml</componentDescriptor>
+  </componentDescriptors>
   <files>
     <file>
       <source>src/main/plugin/manifest.json</source>
@@ -15,13 +18,8 @@
   </files>
   <fileSets>
     <fileSet>
-      <directory>${project.basedir}/..</directory>
-      <outputDirectory>doc</outputDirectory>
-      <includes>
-        <include>README.md</include>
-        <include>LICENSE</include>
-        <include>docs/*.md</include>
-      </includes>
+      <directory>${project.basedir}/../monitoring</directory>
+      <outputDirectory>monitoring</outputDirectory>
     </fileSet>
     <fileSet>
       <directory>${project.basedir}/../config-examples</directory>

@@ -2,6 +2,8 @@ package dev.millrace.sandbox;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.common.Version;
+import dev.millrace.sandbox.cluster.Checkout;
 import java.io.IOException;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
@@ -14,6 +16,18 @@ import java.util.stream.Stream;
 /** Opens the zips that the build makes. */
 final class Archives {
   private Archives() {}
+
+  static Path cliZip() {
+    return Checkout.current().home().resolve("cli/target/millrace-cli-" + Version.CURRENT + ".zip");
+  }
+
+  /** Starts something that was unzipped. It works in the directory, and its output goes there. */
+  static Launch start(ProcessBuilder command, Path directory) throws IOException {
+    Path out = directory.resolve("out.txt");
+    Path err = directory.resolve("err.txt");
+    command.directory(directory.toFile()).redirectOutput(out.toFile()).redirectError(err.toFile());
+    return new Launch(command.start(), out, err);
+  }
 
   /** The name of the zip's one top directory, which is also its own. */
   static String name(Path zip) {

@@ -28,6 +28,7 @@ class ForeignGrpcIT {
   @CsvSource({
     "Context, current, class io.grpc.override.ContextStorageOverride",
     "NameResolverRegistry, getDefaultRegistry, not a subtype",
+    "LoadBalancerRegistry, getDefaultRegistry, not a subtype",
     "ManagedChannelRegistry, getDefaultRegistry, not a subtype"
   })
   void itBreaksAPluginThatHasNoDefence(String type, String method, String fault) throws Exception {

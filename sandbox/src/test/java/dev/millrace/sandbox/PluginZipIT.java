@@ -38,8 +38,11 @@ class PluginZipIT {
     String root = plugin.name() + "/";
     try (ZipFile zip = new ZipFile(plugin.zip().toFile())) {
       assertThat(zip.stream().map(ZipEntry::getName))
-          .allMatch(name -> name.matches("\\Q" + root + "\\E(manifest.json|(lib|doc|etc)/.*)?"))
-          .contains(root + "doc/LICENSE", root + "etc/" + plugin.example() + ".json");
+          .allMatch(
+              name ->
+                  name.matches("\\Q" + root + "\\E(manifest.json|(lib|doc|etc|monitoring)/.*)?"))
+          .contains(root + "doc/LICENSE", root + "etc/" + plugin.example() + ".json")
+          .contains(root + "monitoring/jmx-exporter.yaml", root + "monitoring/alerts.yaml");
       JsonNode manifest =
           new ObjectMapper().readTree(zip.getInputStream(zip.getEntry(root + "manifest.json")));
       assertThat(manifest.path("version").asText()).isEqualTo(Version.CURRENT);

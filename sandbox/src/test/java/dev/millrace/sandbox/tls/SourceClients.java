@@ -1,0 +1,46 @@
+package dev.millrace.sandbox.tls;
+
+import com.google.auth.Credentials;
+import com.google.bigtable.v2.PingAndWarmRequest;
+import com.google.bigtable.v2.PingAndWarmResponse;
+import com.google.common.net.HostAndPort;
+import dev.millrace.bigtable.read.Connection;
+import io.grpc.ChannelCredentials;
+import io.grpc.MethodDescriptor;
+import io.grpc.TlsChannelCredentials;
+import io.grpc.stub.ClientCalls;
+import java.io.IOException;
+import java.lang.reflect.Method;
+
+/** Runs in a JVM of its own, on the jars of the source's zip. */
+public final class SourceClients {
+  private SourceClients() {}
+
+  public static void main(String[] arguments) throws IOException {
+    SharedClients.attempt();
+    Handshakes.attempt("bigtable", SourceClients::bigtable);
+    System.exit(0);
+  }
+
+  private static void bigtable(String host) throws ReflectiveOperationException {
+    Method authenticated =
+        Connection.class.getDeclaredMethod(
+            "authenticated", HostAndPort.class, ChannelCredentials.class, Credentials.class);
+    authenticated.setAccessible(true);
+    Connection connection =
+        (Connection)
+            authenticated.invoke(
+                null,
+                HostAndPort.fromString(host),
+                TlsChannelCredentials.create(),
+                SharedClients.access().credentials());
+    PingAndWarmRequest ping = PingAndWarmRequest.getDefaultInstance();
+    var method =
+        Connection.method(
+            MethodDescriptor.MethodType.UNARY,
+            "google.bigtable.v2.Bigtable/PingAndWarm",
+            ping,
+            PingAndWarmResponse.getDefaultInstance());
+    ClientCalls.blockingUnaryCall(connection.call(method, "", options -> options), ping);
+  }
+}
