@@ -3,6 +3,9 @@ package dev.millrace.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.PrintWriter;
+import java.util.Arrays;
+import java.util.regex.Pattern;
+import org.apache.kafka.connect.errors.ConnectException;
 import picocli.CommandLine;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.ParameterException;
@@ -14,6 +17,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
  * error, and exit status 0 when done, 1 when it failed and 2 when it was called wrongly.
  */
 public final class Commands {
+  private static final Pattern SETS_A_SECRET = Pattern.compile("(credentials\\.json|secret)=");
+
   private Commands() {}
 
   /** Wraps a picocli command; {@link CommandLine#execute} then gives the exit status. */
@@ -28,15 +33,21 @@ public final class Commands {
         .setCaseInsensitiveEnumValuesAllowed(true)
         .setOut(new PrintWriter(System.out, true, UTF_8))
         .setErr(new PrintWriter(System.err, true, UTF_8))
-        .setParameterExceptionHandler((wrong, unusedArguments) -> wrongCall(wrong))
+        .setParameterExceptionHandler(Commands::wrongCall)
         .setExecutionExceptionHandler(Commands::failed);
   }
 
-  private static int wrongCall(ParameterException wrong) {
+  private static int wrongCall(ParameterException wrong, String[] arguments) {
     CommandLine command = wrong.getCommandLine();
     PrintWriter err = command.getErr();
-    err.println("millrace: " + wrong.getMessage());
-    UnmatchedArgumentException.printSuggestions(wrong, err);
+    if (wrong instanceof UnmatchedArgumentException
+        && Arrays.stream(arguments).anyMatch(SETS_A_SECRET.asPredicate())) {
+      err.println(
+          "millrace: some arguments are unknown, and may be pieces of a secret. Put its whole KEY=VALUE in quotes.");
+    } else {
+      err.println("millrace: " + wrong.getMessage());
+      UnmatchedArgumentException.printSuggestions(wrong, err);
+    }
     command.usage(err);
     return ExitCode.USAGE;
   }
@@ -44,6 +55,10 @@ public final class Commands {
   private static int failed(Exception failure, CommandLine command, ParseResult unusedResult) {
     if (failure instanceof CommandFailure) {
       command.getErr().println("millrace: " + failure.getMessage());
+    } else if (failure instanceof ConnectException) {
+      command
+          .getErr()
+          .println("millrace: " + Wording.forACommand(String.valueOf(failure.getMessage())));
     } else {
       failure.printStackTrace(command.getErr());
     }

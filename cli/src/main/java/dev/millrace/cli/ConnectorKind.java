@@ -30,7 +30,7 @@ public enum ConnectorKind {
   }
 
   /** Connect also takes a class without its package, and without "Connector". */
-  private static Optional<ConnectorKind> named(String text) {
+  public static Optional<ConnectorKind> named(String text) {
     String name = text.strip();
     return Arrays.stream(values())
         .filter(

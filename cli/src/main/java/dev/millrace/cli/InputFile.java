@@ -51,7 +51,11 @@ record InputFile(Path path) {
   CommandFailure notJson(int line, JsonProcessingException e) {
     // Jackson's account of where a bracket opened repeats the position in its own terms.
     String cause = e.getOriginalMessage().replaceAll(" \\([^(]*\\[Source: .*", "");
-    return problem(line, "not valid JSON: " + cause);
+    // It would also quote a bare word, which may be a secret.
+    return problem(
+        line,
+        "not valid JSON: "
+            + (cause.startsWith("Unrecognized token") ? "text must be in double quotes" : cause));
   }
 
   CommandFailure unreadable(IOException e) {

@@ -1,5 +1,5 @@
 /**
- * What every command shares: the readers of CONNECTOR and RECORDS files, and how a command reports
+ * What every command shares: the readers of the files that it is given, and how a command reports
  * failure and exits.
  */
 @NullMarked

@@ -56,6 +56,13 @@ class ConnectorFileTest {
   }
 
   @Test
+  void aSecretThatLacksItsQuotesIsNotEchoed() {
+    assertThatThrownBy(() -> read("{'hmac.secret': s3cret}"))
+        .hasMessageContainingAll(":1: not valid JSON", "double quotes")
+        .hasMessageNotContaining("s3cret");
+  }
+
+  @Test
   void aMissingNameIsNotGuessed() throws IOException {
     assertThatThrownBy(read("{'topics': 't'}")::name).hasMessageContaining("\"name\" is missing");
   }

@@ -2,6 +2,7 @@ package dev.millrace.bigquery;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.millrace.bigquery.config.ErrorConfig.Content;
 import dev.millrace.bigquery.errorlog.Failure;
@@ -13,6 +14,8 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.Test;
 
 /** The error log, summarised. */
@@ -45,8 +48,7 @@ class ErrorListTest extends ReplayScenario {
         .containsExactly("3 map id", "2 map at", "2 map tags[]", "2 decode null");
     assertThat(listing.groups().get(1).cause().message()).contains("timestamp_millis");
     assertThat(listing.toString()).doesNotContain("secret", "777001");
-    assertThat(log().list(Selection.ALL, true).groups().get(0).example().entry())
-        .contains("secret");
+    assertThat(log().list(ALL, true).groups().get(0).example().entry()).contains("secret");
     assertThat(objects("millrace/replays/")).isEmpty();
   }
 
@@ -108,8 +110,24 @@ class ErrorListTest extends ReplayScenario {
             clock,
             note -> clock.advance(Duration.ofMinutes(3)));
 
-    assertThatThrownBy(() -> log.list(Selection.ALL, false))
+    assertThatThrownBy(() -> log.list(ALL, false))
         .hasMessageContainingAll("Gave up", "Could not list gs://my-bucket");
+  }
+
+  @Test
+  void oneFailureAfterLongWorkIsWaitedOut() {
+    logFile(entry(0, "{}"));
+    CountDownLatch slow = new CountDownLatch(1);
+    cloud.inject("objects.list", Fault.delayUntil(slow), 1);
+    cloud.inject("objects.list", Fault.failBefore(503, "backendError"), 1);
+    CompletableFuture<Listing> listing =
+        CompletableFuture.supplyAsync(this::list, work -> new Thread(work).start());
+    await().atMost(Duration.ofSeconds(90)).until(() -> cloud.calls("objects.list") == 1);
+
+    clock.advance(Duration.ofMinutes(3));
+    slow.countDown();
+
+    assertThat(listing.join().records()).isEqualTo(1);
   }
 
   private long count(Instant since, Instant until, String stage) {

@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.millrace.bigquery.replay.Replayed;
-import dev.millrace.bigquery.replay.Selection;
 import dev.millrace.emulators.faults.Fault;
 import java.time.Duration;
 import java.util.Map;
@@ -80,6 +79,19 @@ class ReplayFaultsTest extends ReplayScenario {
     assertLandedOnce();
   }
 
+  @Test
+  void aClockThatIsFarBehindIsNamedInsteadOfWaitedFor() {
+    replay();
+    logFile(entry(2, "{'id':2}"));
+    clock.advance(Duration.ofHours(-3));
+
+    assertThatThrownBy(this::replay).hasMessageContaining("Correct this clock");
+
+    clock.advance(Duration.ofHours(3));
+    replay();
+    assertEachIdOnce("t", 3);
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"writers", "journal"})
   void aDeletedLedgerOrJournalStopsReplay(String folder) {
@@ -97,8 +109,7 @@ class ReplayFaultsTest extends ReplayScenario {
 
     cloud.storage.write(Cloud.BUCKET, file, Fixtures.read("v1/journal.jsonl"));
     assertThat(list().replayed()).isEqualTo(1);
-    assertThat(log().list(Selection.ALL, true).groups().get(0).example().refusal())
-        .isEqualTo("Too long");
+    assertThat(log().list(ALL, true).groups().get(0).example().refusal()).isEqualTo("Too long");
 
     cloud.storage.write(Cloud.BUCKET, file, "{\"version\":2}".getBytes(UTF_8));
     assertThatThrownBy(this::replay).hasMessageContaining("format version 2");

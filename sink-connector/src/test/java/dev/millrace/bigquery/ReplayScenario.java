@@ -13,6 +13,7 @@ import dev.millrace.bigquery.replay.Replayed;
 import dev.millrace.bigquery.replay.Selection;
 import java.time.LocalDate;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.kafka.common.record.TimestampType;
 import org.apache.kafka.connect.data.Schema;
@@ -21,6 +22,8 @@ import org.apache.kafka.connect.sink.SinkRecord;
 /** What the tests of listing and replaying share. */
 abstract class ReplayScenario extends SinkScenario {
   static final String LOG = "millrace/errors/sink/";
+
+  static final Selection ALL = new Selection(Optional.empty(), Optional.empty(), Optional.empty());
 
   final List<String> notes = new CopyOnWriteArrayList<>();
   private int files;
@@ -31,11 +34,16 @@ abstract class ReplayScenario extends SinkScenario {
   }
 
   Listing list() {
-    return log().list(Selection.ALL, false);
+    return log().list(ALL, false);
   }
 
   Replayed replay(String... overrides) {
-    return log(overrides).replay(Selection.ALL, new ErrorLog.Options(Decoders.NONE, false, false));
+    return log(overrides).replay(ALL, options(false, false));
+  }
+
+  static ErrorLog.Options options(boolean dryRun, boolean force) {
+    return new ErrorLog.Options(
+        new Decoders(Optional.empty(), Optional.empty(), false), topic -> true, dryRun, force);
   }
 
   /** An entry as a task writes it now. The value is JSON with single quotes. */

@@ -1,6 +1,7 @@
 package dev.millrace.bigquery;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
@@ -8,14 +9,12 @@ import dev.millrace.bigquery.commit.StagedRow;
 import dev.millrace.bigquery.config.ErrorConfig.Content;
 import dev.millrace.bigquery.errorlog.ErrorEntries;
 import dev.millrace.bigquery.errorlog.Failure;
-import dev.millrace.bigquery.replay.Decoders;
-import dev.millrace.bigquery.replay.ErrorLog;
 import dev.millrace.bigquery.replay.Listing;
 import dev.millrace.bigquery.replay.Replayed;
-import dev.millrace.bigquery.replay.Selection;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** Landing logged records after a fix. */
@@ -33,8 +32,7 @@ class ReplayTest extends ReplayScenario {
       "fields=*,at,from", FIX, "fields.from.expression=topic + '@' + string(offset)"
     };
 
-    Replayed rehearsed =
-        log(fixed).replay(Selection.ALL, new ErrorLog.Options(Decoders.NONE, true, false));
+    Replayed rehearsed = log(fixed).replay(ALL, options(true, false));
     assertThat(rehearsed.written()).isEqualTo(Map.of("t", 2L));
     assertThat(rehearsed.tableChanges()).containsExactly("extend the table t with from STRING");
     assertThat(cloud.columnNames("t")).containsExactly("id", "at");
@@ -101,13 +99,34 @@ class ReplayTest extends ReplayScenario {
     assertThat(first.written()).isEqualTo(Map.of("t", 1L));
     assertThat(first.staying()).isEqualTo(Map.of("BigQuery refused the row.", 1L));
     assertThat(list().toString()).contains("BigQuery refused").doesNotContain("secret");
-    assertThat(log().list(Selection.ALL, true).groups().get(0).example().refusal())
-        .contains("Bad secret");
+    assertThat(log().list(ALL, true).groups().get(0).example().refusal()).contains("Bad secret");
     assertThat(cloud.errors()).hasSize(2);
 
     cloud.bigQuery.refuseRows(row -> false, "");
     assertThat(replay().written()).isEqualTo(Map.of("t", 1L));
     assertEachIdOnce("t", 2);
+  }
+
+  @Test
+  void anOldUpsertNeedsForceHoweverManyOtherReasonsThereAre() {
+    mode = Mode.UPSERT;
+    cloud.createKeyedTable(
+        "t",
+        IntStream.range(0, 102)
+            .mapToObj(i -> i == 0 ? "id INTEGER" : "c" + i + " INTEGER")
+            .toArray(String[]::new));
+    String old = entry(500, "{'id':0}");
+    clock.advance(Duration.ofHours(49));
+    logFile(
+        IntStream.range(0, 500)
+            .mapToObj(i -> entry(i, "{'id':1,'c%d':'x'}".formatted(1 + i % 101)))
+            .collect(joining()),
+        old);
+
+    Replayed result = log().replay(ALL, options(true, false));
+
+    assertThat(result.staying()).containsKey("Other reasons.");
+    assertThat(result.needsForce()).isTrue();
   }
 
   @Test
@@ -123,7 +142,7 @@ class ReplayTest extends ReplayScenario {
     assertThat(list().groups().get(0).notReplayed().toString()).contains("--force", "=2");
 
     clock.advance(Duration.ofHours(1));
-    log().replay(Selection.ALL, new ErrorLog.Options(Decoders.NONE, false, true));
+    log().replay(ALL, options(false, true));
     assertThat(cloud.column("t", "state")).containsExactlyInAnyOrder("new", "only");
     assertThat(list().records()).isZero();
   }

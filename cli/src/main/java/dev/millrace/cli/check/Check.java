@@ -4,6 +4,7 @@ import com.google.auth.oauth2.ServiceAccountCredentials;
 import dev.millrace.bigquery.config.SinkConfig;
 import dev.millrace.cli.ConnectorFile;
 import dev.millrace.cli.ConnectorKind;
+import dev.millrace.cli.Placeholders;
 import dev.millrace.cli.check.Finding.Verdict;
 import dev.millrace.common.Environment;
 import dev.millrace.common.GoogleAccess;
@@ -26,9 +27,10 @@ public record Check(Environment environment, Duration limit) {
     if (!new CheckReport(findings).passed()) {
       findings.add(Verdict.NOT_CHECKED.about(ACCESS, "Mend the settings first."));
     } else if (!settings.unknownsOfAccess().isEmpty()) {
+      // To pass with no access tested would tell a script that all is well.
       findings.add(
-          Verdict.NOT_CHECKED.about(
-              ACCESS, "It depends on " + String.join(", ", settings.unknownsOfAccess()) + "."));
+          Verdict.FAILED.about(
+              ACCESS, "It cannot be tested. " + Placeholders.remedy(settings.unknownsOfAccess())));
     } else {
       try {
         findings.addAll(access(kind, settings.usable()));

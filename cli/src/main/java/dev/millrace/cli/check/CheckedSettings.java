@@ -3,35 +3,25 @@ package dev.millrace.cli.check;
 import dev.millrace.bigquery.config.SinkConfig;
 import dev.millrace.bigquery.config.SinkWarnings;
 import dev.millrace.bigquery.pipeline.SinkValidation;
-import dev.millrace.bigtable.config.Settings;
 import dev.millrace.bigtable.config.SourceConfig;
 import dev.millrace.cli.ConnectorKind;
 import dev.millrace.cli.Placeholders;
 import dev.millrace.cli.check.Finding.Verdict;
+import dev.millrace.cli.preview.WorkerSettings;
 import dev.millrace.common.BadSetting;
-import dev.millrace.common.GcpConfig;
 import dev.millrace.common.Problems;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 
-/** A connector's settings under its plugin's own validation, with no network. */
+/** A connector's settings under its plugin's validation and a worker's, with no network. */
 final class CheckedSettings {
   /** The settings that decide which account calls, and what it needs where. */
   private static final Pattern DECIDES_ACCESS =
       Pattern.compile(
           "(gcp|gcs|bigquery|bigtable)\\..*|.*\\.location|change\\.stream\\.retention|write\\.mode"
               + "|stream\\.guarantee|transforms|.*table\\.create|unknown\\.fields");
-
-  /** For required settings that hold a placeholder. None of them reaches a request. */
-  private static final Map<String, String> STAND_INS =
-      Map.of(
-          GcpConfig.PROJECT_ID, "unknown",
-          SinkConfig.DATASET, "unknown",
-          SinkConfig.GCS_LOCATION, "gs://unknown",
-          Settings.TOPIC, "unknown");
 
   private final ConnectorKind kind;
   private final Map<String, String> given;
@@ -62,6 +52,11 @@ final class CheckedSettings {
         };
     List<Finding> findings = new ArrayList<>(findings(problems));
     findings.removeIf(this::comesOfAPlaceholder);
+    List<String> foreign = new ArrayList<>();
+    findings(new WorkerSettings(given).problems(kind, foreign::add)).stream()
+        .filter(
+            problem -> !comesOfAPlaceholder(problem) && !hasAPlaceholderUnder(problem.subject()))
+        .forEach(findings::add);
     if (findings.isEmpty() && kind == ConnectorKind.SINK) {
       try {
         warnings.addAll(SinkWarnings.about(SinkConfig.from(usable()), given));
@@ -70,15 +65,17 @@ final class CheckedSettings {
       }
     }
     if (findings.isEmpty()) {
-      findings.add(Verdict.OK.about("settings", "The plugin's validation finds no problem."));
+      findings.add(Verdict.OK.about("settings", "Validation finds no problem."));
     }
     warnings.forEach(warning -> findings.add(Verdict.WARNING.about("settings", warning)));
-    for (String key : placeholders) {
+    foreign.removeAll(placeholders);
+    for (String key : foreign) {
       findings.add(
           Verdict.NOT_CHECKED.about(
-              key,
-              "Only a worker can fill its placeholder. Give the value with --set %s=VALUE."
-                  .formatted(key)));
+              key, "It is not one of Kafka's own plugins, so only a worker can check it."));
+    }
+    for (String key : placeholders) {
+      findings.add(Verdict.NOT_CHECKED.about(key, Placeholders.remedy(List.of(key))));
     }
     return findings;
   }
@@ -90,11 +87,15 @@ final class CheckedSettings {
 
   /** The settings without placeholders, in a form that parses. */
   Map<String, String> usable() {
-    Map<String, String> settings = new LinkedHashMap<>(given);
-    placeholders.forEach(key -> settings.compute(key, (name, unused) -> STAND_INS.get(name)));
+    Map<String, String> settings = Placeholders.without(given);
     // A bare config gets its name from the URL that it is put to.
     settings.putIfAbsent("name", "unknown");
     return settings;
+  }
+
+  /** A converter or transform reports against its prefix what it could not make of its settings. */
+  private boolean hasAPlaceholderUnder(String prefix) {
+    return placeholders.stream().anyMatch(key -> key.startsWith(prefix + "."));
   }
 
   /**

@@ -1,5 +1,6 @@
 package dev.millrace.cli.check;
 
+import dev.millrace.cli.Wording;
 import java.util.Optional;
 
 /**
@@ -7,18 +8,17 @@ import java.util.Optional;
  *
  * @param subject a setting, a resource or a service
  */
-public record Finding(
-    Verdict verdict, String subject, String message, Optional<Permission> permission) {
+record Finding(Verdict verdict, String subject, String message, Optional<Permission> permission) {
 
   /** Only {@link #FAILED} makes the whole check fail. */
-  public enum Verdict {
+  enum Verdict {
     OK,
     WARNING,
     NOT_CHECKED,
     FAILED;
 
     Finding about(String subject, String message) {
-      return new Finding(this, subject, message, Optional.empty());
+      return new Finding(this, subject, Wording.forACommand(message), Optional.empty());
     }
   }
 }

@@ -1,8 +1,9 @@
 package dev.millrace.cli.check;
 
+import com.google.common.base.Stopwatch;
 import dev.millrace.bigquery.write.Probe;
-import dev.millrace.cli.Deadline;
 import dev.millrace.cli.check.Finding.Verdict;
+import dev.millrace.common.Errand;
 import dev.millrace.common.Service;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -18,15 +19,18 @@ record Inquiry(Service service, String resource, Questions questions) {
 
   /** Makes them side by side, so that several silent services cost one wait. */
   static List<Finding> makeAll(List<Inquiry> inquiries, Duration limit) {
-    List<Deadline<List<Finding>>> started =
-        inquiries.stream().map(one -> Deadline.start(limit, one::make)).toList();
+    List<Errand<List<Finding>>> started =
+        inquiries.stream().map(one -> Errand.start(one::make)).toList();
+    Stopwatch waited = Stopwatch.createStarted();
     List<Finding> findings = new ArrayList<>();
     for (int i = 0; i < inquiries.size(); i++) {
       Inquiry inquiry = inquiries.get(i);
       Finding silence =
           unreachable(
               inquiry.service, inquiry.resource, "no answer in %d s".formatted(limit.toSeconds()));
-      findings.addAll(started.get(i).await().orElse(List.of(silence)));
+      try (Errand<List<Finding>> answers = started.get(i)) {
+        findings.addAll(answers.await(limit.minus(waited.elapsed())).orElse(List.of(silence)));
+      }
     }
     return findings;
   }

@@ -11,7 +11,7 @@ import java.util.Optional;
  * @param use completes "It is needed to ..."
  * @param required false if the connector starts without it
  */
-public record Permission(String name, String role, String use, boolean required) {
+record Permission(String name, String role, String use, boolean required) {
 
   static Permission of(String name, String role, String use) {
     return new Permission(name, role, use, true);

@@ -10,6 +10,7 @@ import dev.millrace.bigquery.config.WriteConfig.Method;
 import dev.millrace.bigquery.schema.Names;
 import dev.millrace.bigquery.write.Probe;
 import dev.millrace.cli.check.Finding.Verdict;
+import dev.millrace.cli.preview.WorkerSettings;
 import dev.millrace.common.GoogleAccess;
 import dev.millrace.common.Service;
 import java.util.ArrayList;
@@ -80,7 +81,7 @@ final class SinkAccess {
     if (!choice.template().contains(TableChoice.TOPIC_PLACEHOLDER)) {
       return List.of(choice.template());
     }
-    if (!settings.getOrDefault("transforms", "").isBlank()) {
+    if (new WorkerSettings(settings).hasTransforms()) {
       return List.of();
     }
     return Splitter.on(',')

@@ -55,6 +55,9 @@ final class ChangeStreamCommand {
     @Parameters(index = "0", paramLabel = "TABLE", description = "The table's id.")
     private String table;
 
+    @Option(names = "--json", description = "Prints the resulting state as one JSON object.")
+    private boolean json;
+
     TableRef table() {
       return new TableRef(
           checked("--project", GcpConfig.PROJECT_ID, project),
@@ -112,12 +115,8 @@ final class ChangeStreamCommand {
       description = "Says whether the stream is enabled, and its retention.",
       footerHeading = "%nExamples:%n",
       footer = {EXAMPLE + "status" + IDS, EXAMPLE + "status" + IDS + " --json"})
-  void status(
-      @Mixin Target target,
-      @Option(names = "--json", description = "Prints one JSON object.") boolean json) {
-    print(
-        target,
-        stream -> json ? asJson(target, stream.retention()) : stream.describe(stream.retention()));
+  void status(@Mixin Target target) {
+    print(target, ChangeStream::status);
   }
 
   @Command(
@@ -152,19 +151,22 @@ final class ChangeStreamCommand {
     print(target, stream -> stream.disable(yes));
   }
 
-  private void print(Target target, Function<ChangeStream, String> action) {
+  private void print(Target target, Function<ChangeStream, ChangeStream.State> action) {
     try (ChangeStream stream = new ChangeStream(target.table(), environment)) {
-      spec.commandLine().getOut().println(action.apply(stream));
+      ChangeStream.State state = action.apply(stream);
+      spec.commandLine().getOut().println(target.json ? asJson(target, state) : state.message());
     }
   }
 
-  private static String asJson(Target target, Optional<Retention> retention) {
+  private static String asJson(Target target, ChangeStream.State state) {
+    Optional<Retention> retention = state.retention();
     return JsonNodeFactory.instance
         .objectNode()
         .put("table", target.table().tableName())
         .put("enabled", retention.isPresent())
         .put("retention", retention.map(Retention::toString).orElse(null))
         .put("retention_seconds", retention.map(kept -> kept.period().toSeconds()).orElse(null))
+        .put("message", state.message())
         .toString();
   }
 }

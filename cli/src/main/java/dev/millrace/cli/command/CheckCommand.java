@@ -23,7 +23,8 @@ import picocli.CommandLine.Spec;
       "  millrace check sink.json --json",
       "  millrace check sink.json --set gcp.credentials.path=key.json",
       "",
-      "Exit status: 0 nothing failed; 1 something failed; 2 wrong call."
+      "Exit status: 0 nothing failed; 1 something failed, or access could not be",
+      "tested at all; 2 wrong call."
     })
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class CheckCommand implements Callable<Integer> {

@@ -1,6 +1,7 @@
 package dev.millrace.cli.command;
 
 import dev.millrace.bigquery.replay.Listing;
+import dev.millrace.bigquery.replay.Selection;
 import dev.millrace.cli.errors.JsonReport;
 import dev.millrace.cli.errors.TextReport;
 import picocli.CommandLine.Command;
@@ -38,8 +39,8 @@ final class ErrorsListCommand implements Runnable {
 
   @Override
   public void run() {
-    Listing listing =
-        options.run(errors, false, (log, selection, unusedSink) -> log.list(selection, content));
+    Selection selection = options.selection();
+    Listing listing = errors.log(options.sink().places()).list(selection, content);
     spec.commandLine()
         .getOut()
         .println(options.json ? JsonReport.of(listing) : TextReport.of(listing));

@@ -1,9 +1,11 @@
 package dev.millrace.cli.command;
 
-import dev.millrace.bigquery.replay.ErrorLog;
 import dev.millrace.bigquery.replay.Replayed;
+import dev.millrace.bigquery.replay.Selection;
 import dev.millrace.cli.CommandFailure;
+import dev.millrace.cli.SinkFile;
 import dev.millrace.cli.errors.JsonReport;
+import dev.millrace.cli.errors.ReplayOptions;
 import dev.millrace.cli.errors.TextReport;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -45,12 +47,10 @@ final class ErrorsReplayCommand implements Runnable {
 
   @Override
   public void run() {
+    Selection selection = options.selection();
+    SinkFile sink = options.sink();
     Replayed result =
-        options.run(
-            errors,
-            true,
-            (log, selection, sink) ->
-                log.replay(selection, new ErrorLog.Options(sink.decoders(), dryRun, force)));
+        errors.log(sink.whole()).replay(selection, ReplayOptions.of(sink.file(), dryRun, force));
     spec.commandLine()
         .getOut()
         .println(options.json ? JsonReport.of(result, dryRun) : TextReport.of(result, dryRun));

@@ -1,13 +1,11 @@
 package dev.millrace.cli.command;
 
 import dev.millrace.cli.ConnectorFile;
-import java.nio.file.Path;
 import java.time.Duration;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
 /** The arguments of a command that asks Google about a connector and alters nothing. */
@@ -16,16 +14,10 @@ final class Inspection {
   @Spec(Spec.Target.MIXEE)
   private CommandSpec spec;
 
-  @Parameters(
-      index = "0",
-      paramLabel = "CONNECTOR",
-      description = "The connector's JSON, as Connect's REST API takes it.")
-  private Path connector;
+  @Mixin private ConnectorArgument connector;
 
   @Option(names = "--json", description = "Prints one JSON object.")
   private boolean json;
-
-  @Mixin private Overrides overrides;
 
   @Option(
       names = "--timeout",
@@ -35,7 +27,7 @@ final class Inspection {
   private int timeoutSeconds;
 
   ConnectorFile connector() {
-    return overrides.read(connector);
+    return connector.read();
   }
 
   boolean json() {

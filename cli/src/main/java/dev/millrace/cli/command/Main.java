@@ -34,7 +34,22 @@ public final class Main {
   public static void runAndExit(String[] arguments, Object... moreCommands) {
     // Google's clients announce themselves at INFO, amid a command's own progress.
     Logger.getLogger("").setLevel(Level.WARNING);
-    System.exit(Commands.of(new Main(), moreCommands).execute(arguments));
+    System.exit(commandLine(moreCommands).execute(arguments));
+  }
+
+  /** The examples are added last, or a command that has none would inherit them. */
+  static CommandLine commandLine(Object... moreCommands) {
+    CommandLine line = Commands.of(new Main(), moreCommands);
+    line.getCommandSpec()
+        .usageMessage()
+        .footerHeading("%nExamples:%n")
+        .footer(
+            "  millrace preview sink.json records.jsonl",
+            "  millrace check sink.json",
+            "  millrace errors list --help",
+            "",
+            "Exit status: 0 done; 1 failed; 2 wrong call.");
+    return line;
   }
 
   static final class Release implements CommandLine.IVersionProvider {

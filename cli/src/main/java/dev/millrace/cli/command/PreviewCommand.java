@@ -44,11 +44,7 @@ import picocli.CommandLine.Spec;
 final class PreviewCommand implements Callable<Integer> {
   @Spec private CommandSpec spec;
 
-  @Parameters(
-      index = "0",
-      paramLabel = "CONNECTOR",
-      description = "The sink's JSON, as Connect's REST API takes it.")
-  private Path connector;
+  @Mixin private ConnectorArgument connector;
 
   @Parameters(
       index = "1",
@@ -83,15 +79,13 @@ final class PreviewCommand implements Callable<Integer> {
       description = "For records that name no topic. Default: the connector's first.")
   private @Nullable String topic;
 
-  @Mixin private Overrides overrides;
-
   @Override
   public Integer call() {
     CommandLine command = spec.commandLine();
     if (table != null && !printSchema) {
       throw new ParameterException(command, "--table needs --print-schema.");
     }
-    if (Stream.of(connector, records, tableSchema).filter(Path.of("-")::equals).count() > 1) {
+    if (Stream.of(connector.path, records, tableSchema).filter(Path.of("-")::equals).count() > 1) {
       throw new ParameterException(command, "Only one file can be - (standard input).");
     }
     ConnectorFile sink = readConnector();
@@ -107,10 +101,10 @@ final class PreviewCommand implements Callable<Integer> {
   }
 
   private ConnectorFile readConnector() {
-    if (RecordsFile.holdsRecords(connector)) {
+    if (RecordsFile.holdsRecords(connector.path)) {
       throw new CommandFailure(
-          connector + " holds records. Name the connector first: preview CONNECTOR RECORDS.");
+          connector.path + " holds records. Name the connector first: preview CONNECTOR RECORDS.");
     }
-    return overrides.read(connector);
+    return connector.read();
   }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.cli.command;
 
+import dev.millrace.cli.SinkFile;
 import dev.millrace.cli.status.LedgerReader;
 import dev.millrace.cli.status.LedgerStatus;
 import dev.millrace.cli.status.StatusText;
@@ -41,8 +42,9 @@ final class StatusCommand implements Runnable {
 
   @Override
   public void run() {
-    LedgerStatus status =
-        new LedgerReader(environment, clock, arguments.timeout()).read(arguments.connector());
+    LedgerReader reader = new LedgerReader(environment, clock, arguments.timeout());
+    SinkFile sink = new SinkFile(arguments.connector(), spec.commandLine().getErr()::println);
+    LedgerStatus status = reader.read(sink.places());
     spec.commandLine().getOut().println(arguments.json() ? status.json() : StatusText.of(status));
   }
 }

@@ -62,9 +62,10 @@ final class ViewCommand implements Runnable {
 
   @Option(
       names = "--as-of",
+      converter = TimeText.class,
       paramLabel = "TIME",
       description = "The state at this time, which needs a zone, instead of now.")
-  private @Nullable String asOf;
+  private @Nullable Instant asOf;
 
   @Option(
       names = "--materialize",
@@ -88,7 +89,7 @@ final class ViewCommand implements Runnable {
               TableName.parse(changelog),
               columns.stream().map(TypedColumn::parse).toList(),
               aggregates.stream().map(Aggregate::parse).toList(),
-              Optional.ofNullable(asOf).map(AsOf::parse));
+              Optional.ofNullable(asOf).map(AsOf::new));
       command.getOut().println(view.statement(Optional.ofNullable(name), materialize));
       view.doubts(Instant.now()).forEach(doubt -> command.getErr().println("Note: " + doubt));
     } catch (BadView e) {

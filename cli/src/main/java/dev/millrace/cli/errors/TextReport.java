@@ -73,6 +73,9 @@ public final class TextReport {
         cause.table() == null ? "" : ", table " + cause.table(),
         cause.field() == null ? "" : ", field " + cause.field());
     line("  %s", cause.message());
+    if (cause.stage().equals("bigquery") && group.example().entry() == null) {
+      line("  Its reason may quote the row, so it is shown only with --content.");
+    }
     line(
         "  First %s, last %s",
         group.first().truncatedTo(ChronoUnit.SECONDS),

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.millrace.bigquery.CapturingConverter;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.header.internals.RecordHeaders;
@@ -27,9 +28,9 @@ final class Converters {
   private final HeaderConverter headers;
 
   /** Not to be used if {@code plugins} has recorded a problem. */
-  Converters(Map<String, String> settings, Plugins plugins, Report report) {
-    this.keys = converter("key", settings, plugins, report);
-    this.values = converter("value", settings, plugins, report);
+  Converters(Map<String, String> settings, Plugins plugins, Consumer<String> notes) {
+    this.keys = converter("key", settings, plugins, notes);
+    this.values = converter("value", settings, plugins, notes);
     this.headers =
         settings.containsKey(HEADER) ? headerConverter(plugins) : new SimpleHeaderConverter();
   }
@@ -64,24 +65,30 @@ final class Converters {
   }
 
   private static Converter converter(
-      String part, Map<String, String> settings, Plugins plugins, Report report) {
+      String part, Map<String, String> settings, Plugins plugins, Consumer<String> notes) {
     String key = part + ".converter";
-    boolean isKey = part.equals("key");
+
     if (!settings.containsKey(key)) {
-      report.note(
+      notes.accept(
           ("%s is not set, so the worker's own applies and any %s.* here is ignored. Assuming"
                   + " JsonConverter with schemas.enable=true, as in Kafka's sample worker.")
               .formatted(key, key));
       JsonConverter assumed = new JsonConverter();
-      assumed.configure(Map.of(), isKey);
+      assumed.configure(Map.of(), part.equals("key"));
       return assumed;
     }
-    Optional<Converter> named = plugins.create(Converter.class, key);
-    named.ifPresent(converter -> configure(converter, key, isKey, plugins));
-    return named.orElseGet(JsonConverter::new);
+    return named(part, plugins).orElseGet(JsonConverter::new);
   }
 
-  static void configure(Converter converter, String key, boolean isKey, Plugins plugins) {
+  /** The converter that the settings name for "key" or "value", configured. */
+  static Optional<Converter> named(String part, Plugins plugins) {
+    String key = part + ".converter";
+    Optional<Converter> named = plugins.create(Converter.class, key);
+    named.ifPresent(converter -> configure(converter, key, part.equals("key"), plugins));
+    return named;
+  }
+
+  private static void configure(Converter converter, String key, boolean isKey, Plugins plugins) {
     Map<String, String> own = plugins.under(key + ".");
     own.putIfAbsent(ConverterConfig.TYPE_CONFIG, isKey ? "key" : "value");
     if (converter instanceof CapturingConverter) {

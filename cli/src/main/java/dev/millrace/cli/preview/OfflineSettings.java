@@ -1,23 +1,20 @@
 package dev.millrace.cli.preview;
 
 import dev.millrace.bigquery.BigQuerySinkConnector;
-import dev.millrace.bigquery.config.SinkConfig;
 import dev.millrace.cli.CommandFailure;
 import dev.millrace.cli.ConnectorFile;
+import dev.millrace.cli.ConnectorKind;
 import dev.millrace.cli.Placeholders;
 import dev.millrace.common.GcpConfig;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.regex.Pattern;
 
 /** Fits a sink's settings to a machine that has neither the worker's secrets nor its files. */
 final class OfflineSettings {
   private static final String CLASS = "connector.class";
   private static final String HMAC_SECRET = "hmac.secret";
-  private static final Set<String> SINK_NAMES =
-      Set.of(BigQuerySinkConnector.class.getName(), "BigQuerySinkConnector", "BigQuerySink");
 
   /** The settings that decide what a record becomes. */
   private static final Pattern SHAPES_ROWS =
@@ -25,29 +22,14 @@ final class OfflineSettings {
           "(field|filter|table|bigquery\\.table|transforms|predicates|unknown\\.|tombstones|upsert\\.).*"
               + "|(key|value|header)\\.(parse|schema|converter(\\.delegate)?(\\.schemas\\.enable)?)");
 
-  private static final Map<String, String> STAND_INS =
-      Map.ofEntries(
-          Map.entry(GcpConfig.PROJECT_ID, "preview"),
-          Map.entry(SinkConfig.DATASET, "preview"),
-          Map.entry(SinkConfig.GCS_LOCATION, "gs://preview/preview"),
-          Map.entry(HMAC_SECRET, "a stand-in for the secret that only a worker can read"));
-
   private OfflineSettings() {}
 
   static Map<String, String> of(ConnectorFile file, Report report) {
     checkClass(file, report);
     Map<String, String> settings = new LinkedHashMap<>(file.config());
     settings.keySet().removeAll(List.of(GcpConfig.CREDENTIALS_PATH, GcpConfig.CREDENTIALS_JSON));
-    List<String> unresolved = Placeholders.in(settings);
-    List<String> needed = unresolved.stream().filter(SHAPES_ROWS.asMatchPredicate()).toList();
-    if (!needed.isEmpty()) {
-      throw new CommandFailure(
-          ("%s: the rows depend on %s, where a placeholder stands that only a worker can fill."
-                  + " Give each value with --set KEY=VALUE.")
-              .formatted(file.path(), String.join(", ", needed)));
-    }
-    for (String key : unresolved) {
-      settings.compute(key, (name, unusedValue) -> STAND_INS.get(name));
+    Placeholders.refuse(file, SHAPES_ROWS.asMatchPredicate());
+    for (String key : Placeholders.in(settings)) {
       report.note(
           key.equals(HMAC_SECRET)
               ? key + " is a placeholder, so hmac_sha256 uses a stand-in and gives other bytes."
@@ -55,7 +37,7 @@ final class OfflineSettings {
     }
     // A bare config gets its name from the URL that it is put to.
     settings.putIfAbsent("name", "preview");
-    return settings;
+    return Placeholders.without(settings);
   }
 
   private static void checkClass(ConnectorFile file, Report report) {
@@ -64,7 +46,7 @@ final class OfflineSettings {
       report.note(
           "A worker would refuse this connector until %s is %s."
               .formatted(CLASS, BigQuerySinkConnector.class.getName()));
-    } else if (!SINK_NAMES.contains(name.strip())) {
+    } else if (ConnectorKind.named(name).filter(ConnectorKind.SINK::equals).isEmpty()) {
       throw new CommandFailure(
           "%s: %s is %s%s. Preview takes the file of a sink whose class is %s."
               .formatted(

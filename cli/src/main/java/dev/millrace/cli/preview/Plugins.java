@@ -18,10 +18,17 @@ import org.apache.kafka.common.config.ConfigValue;
 final class Plugins {
   private final Map<String, String> settings;
   private final Problems problems;
+  private final BiConsumer<String, String> absent;
 
-  Plugins(Map<String, String> settings, Problems problems) {
+  /** {@code absent} gets the key and the problem for each class that is not on the class path. */
+  Plugins(Map<String, String> settings, Problems problems, BiConsumer<String, String> absent) {
     this.settings = settings;
     this.problems = problems;
+    this.absent = absent;
+  }
+
+  static boolean isKafkasOrOurs(String className) {
+    return className.startsWith("org.apache.kafka.") || className.startsWith("dev.millrace.");
   }
 
   /** The items of a setting that is a list. */
@@ -59,13 +66,13 @@ final class Plugins {
     }
     List<String> names = all.stream().map(plugin -> plugin.type().getName()).toList();
     String remedy =
-        (name.startsWith("org.apache.kafka.") || !name.contains("."))
+        (isKafkasOrOurs(name) || !name.contains("."))
             ? "The nearest is %s.".formatted(Spelling.nearest(name, names).orElseThrow())
             : "Try the records without it, or with one of those in its place: --set changes a"
                 + " setting for one run.";
-    problems.add(
+    absent.accept(
         key,
-        "%s is not on the class path. Preview has Kafka's own plugins and CapturingConverter. %s"
+        "%s is not on the class path. This command has Kafka's own plugins and CapturingConverter. %s"
             .formatted(name, remedy));
     return Optional.empty();
   }

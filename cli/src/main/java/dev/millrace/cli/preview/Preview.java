@@ -62,9 +62,9 @@ public final class Preview {
     this.report = report;
     Map<String, String> settings = OfflineSettings.of(file, report);
     Problems problems = SinkValidation.check(settings);
-    Plugins plugins = new Plugins(settings, problems);
+    Plugins plugins = new Plugins(settings, problems, problems::add);
     this.subscription = new Subscription(settings, problems, report);
-    this.converters = new Converters(settings, plugins, report);
+    this.converters = new Converters(settings, plugins, report::note);
     this.transforms = Transform.chain(settings, plugins, problems);
     this.deadLetterTopic = settings.getOrDefault("errors.deadletterqueue.topic.name", "").strip();
     try {
@@ -72,10 +72,7 @@ public final class Preview {
       this.config = SinkConfig.from(settings);
       this.sink = new DryRun(config, initialState(existing, config, report), clock);
     } catch (ConfigException e) {
-      throw new CommandFailure(
-          "%s has settings to mend:\n%s"
-              .formatted(file.path(), String.valueOf(e.getMessage()).indent(2).stripTrailing()),
-          e);
+      throw CommandFailure.badSettings(file, e);
     }
     SinkWarnings.about(config, settings).forEach(report::note);
   }

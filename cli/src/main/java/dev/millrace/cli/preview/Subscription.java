@@ -28,11 +28,20 @@ final class Subscription {
   Subscription(Map<String, String> settings, Problems problems, Report report) {
     this.topics = Plugins.list(settings, "topics");
     this.report = report;
+    this.subscribed = topics(settings, problems).orElse(topic -> false);
+  }
+
+  /** Which topics the settings subscribe to; empty if they name none. */
+  static Optional<Predicate<String>> topics(Map<String, String> settings, Problems problems) {
+    List<String> listed = Plugins.list(settings, "topics");
     String regex = settings.getOrDefault(REGEX, "").strip();
-    if (!topics.isEmpty() && !regex.isEmpty()) {
+    if (regex.isEmpty()) {
+      return listed.isEmpty() ? Optional.empty() : Optional.of(listed::contains);
+    }
+    if (!listed.isEmpty()) {
       problems.add(REGEX, "topics is set too. Keep only one.");
     }
-    this.subscribed = regex.isEmpty() ? topics::contains : matcher(regex, problems);
+    return Optional.of(matcher(regex, problems));
   }
 
   /** The record before any converter, with its key, value and headers as text. */

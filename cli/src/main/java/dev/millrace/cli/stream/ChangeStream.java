@@ -13,59 +13,41 @@ import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import java.time.Duration;
 import java.util.Optional;
-import org.apache.kafka.connect.errors.ConnectException;
 
-/**
- * Reads and alters one table's stream. A method that alters it returns what it did, for the user,
- * and loses history only when {@code confirmed}. Failures are {@link CommandFailure}s.
- */
+/** Reads and alters one table's stream. History is lost only when {@code confirmed}. */
 public final class ChangeStream implements AutoCloseable {
   private final TableRef table;
   private final AdminClient admin;
 
+  /**
+   * The stream after a command.
+   *
+   * @param retention empty when the stream is off
+   * @param message the state and what was done, for the user
+   */
+  public record State(Optional<Retention> retention, String message) {}
+
   public ChangeStream(TableRef table, Environment environment) {
     this.table = table;
     GcpConfig noKey = new GcpConfig(table.project(), Optional.empty(), /* bufferMaxBytes= */ 0);
-    try {
-      this.admin = new AdminClient(new GoogleAccess(noKey, environment), table, Patience.BRIEF);
-    } catch (ConnectException e) {
-      // The plugin's remedy for missing credentials is a connector setting, which is no use here.
-      throw new CommandFailure(
-          e.getCause() == null
-              ? String.valueOf(e.getMessage())
-              : ("There are no Application Default Credentials (%s). Run gcloud auth"
-                      + " application-default login, or set GOOGLE_APPLICATION_CREDENTIALS.")
-                  .formatted(e.getCause().getMessage()),
-          e);
-    }
+    this.admin = new AdminClient(new GoogleAccess(noKey, environment), table, Patience.BRIEF);
   }
 
-  /** Empty when the stream is off. */
-  public Optional<Retention> retention() {
-    try {
-      return admin.retention().map(Retention::new);
-    } catch (StatusRuntimeException e) {
-      throw failure(e, "read", "bigtable.tables.get", "roles/bigtable.viewer");
-    }
+  public State status() {
+    Optional<Retention> current = retention();
+    return new State(current, describe(current));
   }
 
-  /** The state in a sentence. */
-  public String describe(Optional<Retention> retention) {
-    return retention
-        .map(kept -> "%s is enabled, with a retention of %s.".formatted(subject(), kept))
-        .orElse(subject() + " is disabled.");
-  }
-
-  public String enable(Retention wanted, boolean confirmed) {
+  public State enable(Retention wanted, boolean confirmed) {
     Optional<Retention> current = retention();
     if (current.isPresent()) {
       return move(current.get(), wanted, confirmed);
     }
     alter(() -> admin.setRetention(wanted));
-    return describe(Optional.of(wanted)) + " It begins now: earlier changes cannot be read.";
+    return state(Optional.of(wanted), "It begins now: earlier changes cannot be read.");
   }
 
-  public String setRetention(Retention wanted, boolean confirmed) {
+  public State setRetention(Retention wanted, boolean confirmed) {
     Optional<Retention> current = retention();
     if (current.isEmpty()) {
       throw new CommandFailure(describe(current) + " Use change-stream enable.");
@@ -73,7 +55,7 @@ public final class ChangeStream implements AutoCloseable {
     return move(current.get(), wanted, confirmed);
   }
 
-  public String disable(boolean confirmed) {
+  public State disable(boolean confirmed) {
     Optional<Retention> current = retention();
     if (current.isEmpty()) {
       return unchanged(current);
@@ -84,7 +66,7 @@ public final class ChangeStream implements AutoCloseable {
             .formatted(current.get(), Settings.RETENTION);
     require(confirmed, subject() + " would be disabled. " + loss);
     alter(admin::disable);
-    return describe(Optional.empty()) + " " + loss;
+    return state(Optional.empty(), loss);
   }
 
   @Override
@@ -92,7 +74,21 @@ public final class ChangeStream implements AutoCloseable {
     admin.close();
   }
 
-  private String move(Retention current, Retention wanted, boolean confirmed) {
+  private Optional<Retention> retention() {
+    try {
+      return admin.retention().map(Retention::new);
+    } catch (StatusRuntimeException e) {
+      throw failure(e, "read", "bigtable.tables.get", "roles/bigtable.viewer");
+    }
+  }
+
+  private String describe(Optional<Retention> retention) {
+    return retention
+        .map(kept -> "%s is enabled, with a retention of %s.".formatted(subject(), kept))
+        .orElse(subject() + " is disabled.");
+  }
+
+  private State move(Retention current, Retention wanted, boolean confirmed) {
     Duration gain = wanted.period().minus(current.period());
     if (gain.isZero()) {
       return unchanged(Optional.of(current));
@@ -114,8 +110,10 @@ public final class ChangeStream implements AutoCloseable {
               .formatted(current);
     }
     alter(() -> admin.setRetention(wanted));
-    return "%s now has a retention of %s instead of %s. %s"
-        .formatted(subject(), wanted, current, effect);
+    return new State(
+        Optional.of(wanted),
+        "%s now has a retention of %s instead of %s. %s"
+            .formatted(subject(), wanted, current, effect));
   }
 
   private static void require(boolean confirmed, String consequence) {
@@ -124,8 +122,12 @@ public final class ChangeStream implements AutoCloseable {
     }
   }
 
-  private String unchanged(Optional<Retention> current) {
-    return describe(current) + " There was nothing to change.";
+  private State unchanged(Optional<Retention> current) {
+    return state(current, "There was nothing to change.");
+  }
+
+  private State state(Optional<Retention> retention, String remark) {
+    return new State(retention, describe(retention) + " " + remark);
   }
 
   private String subject() {

@@ -7,7 +7,7 @@ import java.util.Locale;
 public record Aggregate(String family, Kind kind) {
 
   /** The SQL compares against these names. */
-  public enum Kind {
+  enum Kind {
     SUM,
     MIN,
     MAX,

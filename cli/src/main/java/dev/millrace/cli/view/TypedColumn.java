@@ -21,7 +21,7 @@ public record TypedColumn(String name, String family, ByteString qualifier, Type
   private static final char UNREADABLE = 0xFFFD;
 
   /** What a cell's bytes are read as. */
-  public enum Type {
+  enum Type {
     INT64,
     FLOAT64,
     STRING,

@@ -26,6 +26,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -227,9 +228,11 @@ class CheckCommandTest {
   void accessIsNotTestedAsAnotherAccountWhenTheKeyIsAPlaceholder(String connector) {
     Outcome outcome = check(connector, "gcp.credentials.json=${file:/k:key}");
 
-    assertThat(outcome.status()).as(outcome.toString()).isZero();
-    assertThat(lines(outcome, "not checked"))
-        .contains("access: It depends on gcp.credentials.json.");
+    assertThat(outcome.status()).as(outcome.toString()).isEqualTo(1);
+    assertThat(lines(outcome, "FAILED"))
+        .singleElement()
+        .asString()
+        .contains("access: ", "gcp.credentials.json", "--set");
     assertThat(lines(outcome, "ok")).singleElement().asString().startsWith("settings");
   }
 
@@ -238,6 +241,7 @@ class CheckCommandTest {
     for (Outcome outcome :
         List.of(
             check(SINK, "fields=${env:F}", "commit.interval.ms=${env:I}"),
+            check(SINK, "topics=${env:T}", "tasks.max=${env:N}", "key.converter=${env:C}"),
             check(SOURCE, "topic=${env:T}"))) {
       assertThat(outcome.status()).as(outcome.toString()).isZero();
       assertThat(lines(outcome, "not checked")).anyMatch(line -> line.contains("placeholder"));
@@ -264,6 +268,34 @@ class CheckCommandTest {
               assertThat(lines(outcome, "FAILED")).singleElement().asString().contains(cause);
               assertThat(outcome.toString()).doesNotContain("s3cret");
             });
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          topics=                                                     | topics: Name the topics
+          topics.regex=a.*                                            | topics.regex: topics is set too
+          tasks.max=0                                                 | tasks.max:
+          errors.tolerance=some                                       | errors.tolerance:
+          errors.deadletterqueue.topic.name=aggregated-log1           | its own dead letters
+          key.converter=org.apache.kafka.connect.json.JSONConverter   | json.JsonConverter.
+          transforms=route                                            | transforms.route.type:
+          """)
+  void whatAWorkerWouldRefuseFails(String setting, String problem) {
+    Outcome outcome = check(SINK, setting);
+
+    assertThat(outcome.status()).isEqualTo(1);
+    assertThat(lines(outcome, "FAILED")).singleElement().asString().contains(problem);
+  }
+
+  @Test
+  void aPluginThatOnlyTheWorkersHaveIsNotChecked() {
+    Outcome outcome = check(SINK, "key.converter=io.confluent.connect.avro.AvroConverter");
+
+    assertThat(outcome.status()).as(outcome.toString()).isZero();
+    assertThat(lines(outcome, "not checked")).anyMatch(line -> line.startsWith("key.converter: "));
   }
 
   @Test

@@ -36,6 +36,7 @@ class ErrorsCommandTest {
       "JsonConverter could not decode the value: secret. Mend the producer.","headers":[],"key":null,\
       "value":{"encoding":"text","data":"{\\"word\\":\\"secret\\"}","schema":{"type":"bytes","optional":true}}}
       """;
+  private static final String FIX = "--set=value.converter.delegate.schemas.enable=false";
   private static final String FILE = "m/errors/sink/dt=2026-03-04/a.jsonl";
 
   private final StorageEmulator storage = StorageEmulator.start();
@@ -87,18 +88,18 @@ class ErrorsCommandTest {
 
   @Test
   void replayDecodesWithTheCorrectedConverter() throws IOException {
-    String fix = "--set=value.converter.delegate.schemas.enable=false";
+
     assertThat(run("replay")).as(err.toString()).isZero();
     assertThat(out.toString())
         .contains("Wrote nothing.", "Still in the log, 1 record: JsonConverter could not")
         .doesNotContain("secret");
 
-    assertThat(run("replay", fix, "--dry-run")).isZero();
+    assertThat(run("replay", FIX, "--dry-run")).isZero();
     assertThat(out.toString())
         .contains("Would create the table t with word STRING.", "Would write 1 record to t.");
     assertThat(bigQuery.table("my-project", "lake", "t")).isEmpty();
 
-    assertThat(run("replay", fix, "--json")).isZero();
+    assertThat(run("replay", FIX, "--json")).isZero();
     assertThat(json().at("/written/t").asInt()).isEqualTo(1);
     assertThat(bigQuery.rows("my-project", "lake", "t")).containsExactly(Map.of("word", "secret"));
   }
@@ -112,7 +113,10 @@ class ErrorsCommandTest {
           list,--since=2026-03-05Z,--until=2026-03-04Z     | 2 | earlier than --until
           list,--stage=load                                | 2 | --stage
           list,--set=gcs.location=gs://missing/m           | 1 | Create the bucket missing
-          list,--set=write.mode=fast                       | 1 | write.mode
+          replay,--set=write.mode=fast                     | 1 | write.mode
+          replay,--set=topics=${env:TOPICS}                | 1 | --set topics=VALUE
+          replay,--set=topics.regex=(                      | 1 | Not a regular expression
+          list,--set=gcp.credentials.path=/no/such/key     | 1 | --set gcp.credentials.path=
           replay,--set=hmac.secret=${env:SECRET}           | 1 | --set hmac.secret=VALUE
           replay,--set=value.converter.delegate.schemas.enable=perhaps | 1 | value.converter
           replay,--set=write.mode=upsert                   | 1 | need --force
@@ -123,14 +127,47 @@ class ErrorsCommandTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"list", "replay"})
-  void helpHasExamples(String command) {
-    assertThat(
-            Commands.of(new Main())
-                .setOut(new PrintWriter(out))
-                .execute("errors", command, "--help"))
+  @ValueSource(strings = {"topics=other", "topics.regex=t.+"})
+  void replayLeavesTheRecordsOfAnotherConnectorWithTheSameWriterId(String topics) {
+    assertThat(run("replay", FIX, "--set=bigquery.table=wrong", "--set=" + topics)).isZero();
+    assertThat(out.toString()).contains("Wrote nothing.", "does not read the topic t");
+
+    assertThat(run("replay", FIX, "--set=topics=other, t")).isZero();
+    assertThat(bigQuery.table("my-project", "lake", "wrong")).isEmpty();
+    assertThat(bigQuery.rows("my-project", "lake", "t")).hasSize(1);
+  }
+
+  @Test
+  void listWorksWhateverIsWrongWithTheMapping() {
+    assertThat(run("list", "--set=filter=(", "--set=bigquery.table=${env:T}"))
+        .as(err.toString())
         .isZero();
-    assertThat(out.toString()).contains("--since", "millrace errors " + command + " sink.json");
+    assertThat(out.toString()).contains("1 record in");
+  }
+
+  @Test
+  void aNameThatNoTaskHasRunUnderIsPointedOut() {
+    assertThat(run("list", "--set=name=snik")).isZero();
+    assertThat(err.toString()).contains("no ledger at gs://bucket/m/writers/snik/ledger.json");
+  }
+
+  @Test
+  void listSaysHowToSeeWhyBigQueryRefusedARow() {
+    storage.write("bucket", FILE, ENTRY.replace("\"decode\"", "\"bigquery\"").getBytes(UTF_8));
+
+    assertThat(run("list")).isZero();
+    assertThat(out.toString()).contains("--content").doesNotContain("secret");
+  }
+
+  @Test
+  void numbersOutOfRangeMakeALineDamaged() {
+    String lines =
+        ENTRY.replace("\"partition\":0", "\"partition\":4294967296")
+            + ENTRY.replace("timestamp\":null", "timestamp\":\"+999999999-01-01T00:00:00Z\"");
+    storage.write("bucket", FILE, lines.getBytes(UTF_8));
+
+    assertThat(run("list")).as(err.toString()).isZero();
+    assertThat(out.toString()).contains("no valid \"partition\"", "no valid \"record_timestamp\"");
   }
 
   private JsonNode json() throws IOException {

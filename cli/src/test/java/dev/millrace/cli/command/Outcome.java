@@ -7,14 +7,19 @@ import dev.millrace.cli.Commands;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
+import picocli.CommandLine;
 
 /** A command's exit status and what it printed. */
 record Outcome(int status, String out, String err) {
   static Outcome of(Object command, String... arguments) {
+    return run(Commands.of(command), arguments);
+  }
+
+  static Outcome run(CommandLine command, String... arguments) {
     StringWriter out = new StringWriter();
     StringWriter err = new StringWriter();
     int status =
-        Commands.of(command)
+        command
             .setOut(new PrintWriter(out, true))
             .setErr(new PrintWriter(err, true))
             .execute(arguments);

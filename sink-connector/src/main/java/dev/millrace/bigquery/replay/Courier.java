@@ -3,6 +3,7 @@ package dev.millrace.bigquery.replay;
 import dev.millrace.bigquery.commit.Cleaner;
 import dev.millrace.bigquery.commit.DirectStreams;
 import dev.millrace.bigquery.commit.Lander;
+import dev.millrace.bigquery.commit.Ledger;
 import dev.millrace.bigquery.commit.Load;
 import dev.millrace.bigquery.commit.NumberedBatches;
 import dev.millrace.bigquery.commit.Recovery;
@@ -13,7 +14,9 @@ import dev.millrace.bigquery.config.SinkConfig;
 import dev.millrace.bigquery.pipeline.Workbench;
 import dev.millrace.bigquery.write.Retrier;
 import dev.millrace.common.Backoff;
+import java.time.Clock;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Optional;
 import org.apache.kafka.connect.errors.ConnectException;
 
@@ -22,6 +25,7 @@ final class Courier {
   private static final Backoff POLLS = new Backoff(Duration.ofMillis(50), Duration.ofSeconds(2));
   private static final int POLLS_PER_NOTE = 20;
   private static final Duration ORPHAN_AGE = Duration.ofHours(1);
+  private static final Duration TOLERATED_SKEW = Duration.ofSeconds(30);
 
   private final Writer writer;
   private final Refusals refusals;
@@ -29,8 +33,9 @@ final class Courier {
   private final Optional<DirectStreams> changes;
   private final Journal journal;
   private final Watchdog watchdog;
+  private final Clock clock;
 
-  Courier(SinkConfig config, Workbench bench, Journal journal, Watchdog watchdog) {
+  Courier(SinkConfig config, Workbench bench, Journal journal, Watchdog watchdog, Clock clock) {
     this.writer = bench.openWriter();
     this.refusals = new Refusals(writer.ledger(), config.errors().content());
     this.lander = new Lander(writer, new Recovery(writer, refusals, Runnable::run));
@@ -38,6 +43,7 @@ final class Courier {
         config.mapping().upsert().enabled() ? Optional.of(bench.changeStreams()) : Optional.empty();
     this.journal = journal;
     this.watchdog = watchdog;
+    this.clock = clock;
   }
 
   /** False if another replay came first. Either way the journal is up to date afterwards. */
@@ -60,6 +66,7 @@ final class Courier {
     do {
       for (int polls = 1; !writer.ledger().read().files().isEmpty(); polls++) {
         if (!lander.advance() && !writer.ledger().view().files().isEmpty()) {
+          refuseToWaitForTheClock(writer.ledger().view());
           Retrier.pause(POLLS.after(polls));
         }
         watchdog.progressed();
@@ -74,6 +81,16 @@ final class Courier {
   /** Deletes the files that a replay which was cut short has left. */
   void clean() {
     new Cleaner(writer, ORPHAN_AGE).sweep();
+  }
+
+  /** A table's next load begins only once this machine's clock has passed the start of its last. */
+  private void refuseToWaitForTheClock(Ledger ledger) {
+    Instant last = Instant.ofEpochMilli(ledger.started().values().stream().reduce(0L, Math::max));
+    if (ledger.loads().isEmpty() && last.isAfter(clock.instant().plus(TOLERATED_SKEW))) {
+      throw new ConnectException(
+          "An earlier replay began a load at %s, which is in this machine's future. Correct this clock, or run the command again after that time."
+              .formatted(last));
+    }
   }
 
   private void noteWait(TableId table, Load load) {

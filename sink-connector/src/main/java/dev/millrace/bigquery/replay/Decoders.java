@@ -9,6 +9,4 @@ import org.apache.kafka.connect.storage.Converter;
  * @param key empty if the settings name no converter that is at hand, as is {@code value}
  * @param transforms whether the connector has any
  */
-public record Decoders(Optional<Converter> key, Optional<Converter> value, boolean transforms) {
-  public static final Decoders NONE = new Decoders(Optional.empty(), Optional.empty(), false);
-}
+public record Decoders(Optional<Converter> key, Optional<Converter> value, boolean transforms) {}

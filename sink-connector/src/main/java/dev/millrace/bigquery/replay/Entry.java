@@ -30,16 +30,15 @@ record Entry(GcsFolder.Line line, JsonNode json, RecordId id, Instant failedAt) 
     refuseNewer(line, number(json, "version"), ErrorEntries.VERSION);
     text(json, "stage");
     text(json, "message");
-    long timestamp =
-        json.hasNonNull("record_timestamp")
-            ? time(json, "record_timestamp").toEpochMilli()
-            : Position.NO_TIMESTAMP;
+    if (number(json, "partition") > Integer.MAX_VALUE) {
+      throw missing("partition");
+    }
     RecordId id =
         new RecordId(
             text(json, "topic"),
             (int) number(json, "partition"),
             number(json, "offset"),
-            timestamp);
+            timestamp(json));
     return new Entry(line, json, id, time(json, "failed_at"));
   }
 
@@ -82,6 +81,15 @@ record Entry(GcsFolder.Line line, JsonNode json, RecordId id, Instant failedAt) 
       throw missing(field);
     }
     return json.path(field).asText();
+  }
+
+  private static long timestamp(JsonNode json) throws Damaged {
+    String field = "record_timestamp";
+    try {
+      return json.hasNonNull(field) ? time(json, field).toEpochMilli() : Position.NO_TIMESTAMP;
+    } catch (ArithmeticException e) {
+      throw missing(field);
+    }
   }
 
   private static Instant time(JsonNode json, String field) throws Damaged {

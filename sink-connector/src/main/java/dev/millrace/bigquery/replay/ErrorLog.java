@@ -1,9 +1,11 @@
 package dev.millrace.bigquery.replay;
 
+import dev.millrace.bigquery.commit.LedgerStore;
 import dev.millrace.bigquery.config.SinkConfig;
 import dev.millrace.bigquery.pipeline.Workbench;
 import dev.millrace.bigquery.write.Buckets;
 import dev.millrace.bigquery.write.GcsFolder;
+import dev.millrace.bigquery.write.GcsLedgerStore;
 import dev.millrace.bigquery.write.Retrier;
 import dev.millrace.common.Environment;
 import dev.millrace.common.GoogleAccess;
@@ -11,8 +13,10 @@ import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /**
  * A connector's error log, as an operator uses it. Failures are {@code ConnectException}s whose
@@ -28,9 +32,11 @@ public record ErrorLog(
   /**
    * How to replay.
    *
+   * @param topics those that the connector reads; records of any other stay in the log
    * @param force also replays upserts that may revive deleted rows
    */
-  public record Options(Decoders decoders, boolean dryRun, boolean force) {}
+  public record Options(
+      Decoders decoders, Predicate<String> topics, boolean dryRun, boolean force) {}
 
   /** Only reads, and only Cloud Storage. {@code withContent} puts whole entries in the examples. */
   public Listing list(Selection selection, boolean withContent) {
@@ -42,7 +48,7 @@ public record ErrorLog(
           Journal journal = new Journal(config, buckets, watchdog);
           journal.refresh();
           Grouping grouping = new Grouping(journal, withContent);
-          Damage damage = LogScan.run(log(buckets), selection, watchdog, grouping::add);
+          Damage damage = scan(buckets, selection, watchdog, grouping::add);
           return grouping.listing(config.errorLogLocation().toString(), damage);
         });
   }
@@ -66,16 +72,23 @@ public record ErrorLog(
             Optional<Courier> courier =
                 options.dryRun()
                     ? Optional.empty()
-                    : Optional.of(new Courier(config, bench, journal, watchdog));
+                    : Optional.of(new Courier(config, bench, journal, watchdog, clock));
             courier.ifPresent(Courier::catchUp);
             courier.ifPresent(Courier::clean);
             RecordReader reader = new RecordReader(options.decoders());
             Pass.Parts parts =
-                new Pass.Parts(reader, bench, courier, oldest, journal.accepted(), new HashSet<>());
+                new Pass.Parts(
+                    reader,
+                    options.topics(),
+                    bench,
+                    courier,
+                    oldest,
+                    journal.accepted(),
+                    new HashSet<>());
             while (true) {
               Pass pass = new Pass(parts, journal);
               try {
-                return pass.finish(LogScan.run(log(buckets), selection, watchdog, pass::add));
+                return pass.finish(scan(buckets, selection, watchdog, pass::add));
               } catch (Pass.Overtaken e) {
                 notes.accept("Another replay came first. Reading the log again.");
               }
@@ -88,7 +101,16 @@ public record ErrorLog(
     return new Buckets(new GoogleAccess(config.gcp(), environment).storage(), retrier);
   }
 
-  private GcsFolder log(Buckets buckets) {
-    return new GcsFolder(buckets, config.errorLogLocation());
+  private Damage scan(
+      Buckets buckets, Selection selection, Watchdog watchdog, Consumer<Entry> visitor) {
+    GcsFolder log = new GcsFolder(buckets, config.errorLogLocation());
+    List<String> files = log.files();
+    LedgerStore ledger = new GcsLedgerStore(buckets, config.writerLocation());
+    if (files.isEmpty() && ledger.read().isEmpty()) {
+      notes.accept(
+          "The log is empty, but there is no ledger at %s either. If a task has run, check gcs.location and writer.id, which by default is the connector's name."
+              .formatted(ledger.location()));
+    }
+    return LogScan.run(log, files, selection, watchdog, visitor);
   }
 }

@@ -3,11 +3,9 @@ package dev.millrace.bigquery.replay;
 import com.google.common.collect.Comparators;
 import java.time.Instant;
 import java.util.Comparator;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /** Sorts entries into a {@link Listing}. Of a record it keeps only the coordinates. */
 final class Grouping {
@@ -17,7 +15,7 @@ final class Grouping {
 
   private final Journal journal;
   private final boolean withContent;
-  private final Set<RecordId> seen = new HashSet<>();
+  private final RecordMap<Boolean> seen = RecordMap.withinHeap();
   private final Map<Cause, Pile> piles = new LinkedHashMap<>();
   private long ungrouped;
   private long replayed;
@@ -44,7 +42,7 @@ final class Grouping {
   }
 
   void add(Entry entry) {
-    if (!seen.add(entry.id())) {
+    if (!seen.put(entry.id(), true)) {
       return;
     }
     if (journal.isSettled(entry.id())) {
@@ -86,6 +84,6 @@ final class Grouping {
         withContent
             ? entry.line().bytes().toStringUtf8().replaceFirst("^\uFEFF", "").strip()
             : null,
-        withContent ? journal.markOf(id).map(Mark::detail).orElse(null) : null);
+        withContent ? journal.refusalOf(id).orElse(null) : null);
   }
 }

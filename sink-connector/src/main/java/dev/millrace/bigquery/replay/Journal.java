@@ -1,5 +1,7 @@
 package dev.millrace.bigquery.replay;
 
+import com.google.common.collect.Interner;
+import com.google.common.collect.Interners;
 import dev.millrace.bigquery.commit.Ledger;
 import dev.millrace.bigquery.commit.LedgerStore;
 import dev.millrace.bigquery.commit.NumberedBatches;
@@ -9,9 +11,9 @@ import dev.millrace.bigquery.write.Buckets;
 import dev.millrace.bigquery.write.GcsFolder;
 import dev.millrace.bigquery.write.GcsLedgerStore;
 import dev.millrace.common.GcsLocation;
-import java.util.HashMap;
+import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.Map;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.LongStream;
@@ -27,9 +29,13 @@ final class Journal {
   private final Watchdog watchdog;
   private final Set<String> filesRead = new HashSet<>();
   private final Set<Long> batchesRead = new HashSet<>();
-  private final Map<RecordId, Mark> marks = new HashMap<>();
+  private final RecordMap<Gist> marks = RecordMap.withinHeap();
+  private final Interner<Gist> gists = Interners.newStrongInterner();
   private long accepted;
   private long landed;
+
+  /** The part of a mark that is the same for many lines of its file. */
+  private record Gist(String file, long batch, Mark.Fate fate, String text) {}
 
   Journal(SinkConfig connector, Buckets buckets, Watchdog watchdog) {
     SinkConfig own = writerFor(connector);
@@ -66,7 +72,7 @@ final class Journal {
     landed = before.filter(seen -> !seen.files().isEmpty()).isPresent() ? accepted - 1 : accepted;
     for (String file : folder.files()) {
       if (filesRead.add(file)) {
-        folder.forEachLine(file, line -> add(Mark.parse(line)));
+        folder.forEachLine(file, line -> add(file, Mark.parse(line)));
         watchdog.progressed();
       }
     }
@@ -89,8 +95,22 @@ final class Journal {
     return landed < accepted;
   }
 
+  /** The mark that holds for the record, without its detail. */
   Optional<Mark> markOf(RecordId id) {
-    return Optional.ofNullable(marks.get(id));
+    return marks.get(id).map(gist -> new Mark(gist.batch(), id, gist.fate(), gist.text(), null));
+  }
+
+  /** What BigQuery said, if it refused the record's last replay. Reads that mark's file again. */
+  Optional<String> refusalOf(RecordId id) {
+    List<Mark> all = new ArrayList<>();
+    marks
+        .get(id)
+        .filter(gist -> gist.fate() == Mark.Fate.REFUSED)
+        .ifPresent(gist -> folder.forEachLine(gist.file(), line -> all.add(Mark.parse(line))));
+    return all.stream()
+        .filter(mark -> mark.id().equals(id) && mark.fate() == Mark.Fate.REFUSED)
+        .findFirst()
+        .map(Mark::detail);
   }
 
   /** True if the record's row is in its table, or the settings left it out. */
@@ -98,8 +118,10 @@ final class Journal {
     return markOf(id).filter(mark -> mark.isFinal() && mark.batch() <= landed).isPresent();
   }
 
-  private void add(Mark mark) {
+  private void add(String file, Mark mark) {
     batchesRead.add(mark.batch());
-    marks.merge(mark.id(), mark, Mark::orLater);
+    if (markOf(mark.id()).map(mark::overrules).orElse(true)) {
+      marks.put(mark.id(), gists.intern(new Gist(file, mark.batch(), mark.fate(), mark.text())));
+    }
   }
 }

@@ -16,9 +16,13 @@ final class LogScan {
   private LogScan() {}
 
   static Damage run(
-      GcsFolder log, Selection selection, Watchdog watchdog, Consumer<Entry> visitor) {
+      GcsFolder log,
+      List<String> files,
+      Selection selection,
+      Watchdog watchdog,
+      Consumer<Entry> visitor) {
     LogScan scan = new LogScan();
-    for (String file : log.files()) {
+    for (String file : files) {
       if (selection.mayBeIn(file)) {
         log.forEachLine(file, line -> scan.parse(line).filter(selection::takes).ifPresent(visitor));
         watchdog.progressed();

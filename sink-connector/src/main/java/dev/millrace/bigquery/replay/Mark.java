@@ -27,10 +27,6 @@ record Mark(long batch, RecordId id, Fate fate, String text, @Nullable String de
     REFUSED
   }
 
-  Mark {
-    text = text.intern();
-  }
-
   static Mark parse(GcsFolder.Line line) {
     try {
       JsonNode json = ExactJson.parse(line.bytes());
@@ -72,9 +68,7 @@ record Mark(long batch, RecordId id, Fate fate, String text, @Nullable String de
     return fate == Fate.WRITTEN || fate == Fate.SKIPPED;
   }
 
-  Mark orLater(Mark other) {
-    return other.batch > batch || (other.batch == batch && other.fate == Fate.REFUSED)
-        ? other
-        : this;
+  boolean overrules(Mark other) {
+    return batch > other.batch || (batch == other.batch && fate == Fate.REFUSED);
   }
 }

@@ -7,12 +7,11 @@ import dev.millrace.bigquery.replay.Mark.Fate;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.apache.kafka.connect.sink.SinkRecord;
 
 /** One pass of replay over the log: it maps each record that is not settled, and fills batches. */
@@ -22,12 +21,15 @@ final class Pass {
 
   private static final long POLL_BYTES = 8 << 20;
 
+  private static final String DONE = "";
+
   private final Parts parts;
   private final Journal journal;
-  private final Set<RecordId> seen = new HashSet<>();
 
-  /** A later entry for one of these records may yet bring it. */
-  private final Map<RecordId, String> lacking = new LinkedHashMap<>();
+  /**
+   * Each record so far: {@link #DONE}, or else what its entries lack, which a later one may bring.
+   */
+  private final RecordMap<String> seen = RecordMap.withinHeap();
 
   private final Deque<Rebuilt> poll = new ArrayDeque<>();
   private final Map<String, Long> written = new TreeMap<>();
@@ -47,6 +49,7 @@ final class Pass {
    */
   record Parts(
       RecordReader reader,
+      Predicate<String> topics,
       Workbench bench,
       Optional<Courier> courier,
       Instant oldest,
@@ -66,7 +69,7 @@ final class Pass {
 
   void add(Entry entry) {
     RecordId id = entry.id();
-    if (seen.contains(id)) {
+    if (seen.get(id).filter(DONE::equals).isPresent()) {
       return;
     }
     // A record gets one try for each replay, or two replays could overtake each other for ever.
@@ -78,11 +81,10 @@ final class Pass {
                     journal.isSettled(id)
                         || (!mark.isFinal() && mark.batch() > parts.batchesBefore()));
     if (done.isEmpty() && entry.lack().isPresent()) {
-      lacking.put(id, entry.lack().get());
+      seen.put(id, entry.lack().get());
       return;
     }
-    seen.add(id);
-    lacking.remove(id);
+    seen.put(id, DONE);
     done.ifPresentOrElse(this::count, () -> rebuild(entry));
     if (poll.size() >= POLL_RECORDS || pollBytes >= POLL_BYTES || batch.isFull()) {
       mapPoll();
@@ -95,12 +97,19 @@ final class Pass {
   Replayed finish(Damage damage) {
     mapPoll();
     deliver();
-    lacking.values().forEach(staying::add);
+    seen.values().filter(lack -> !lack.equals(DONE)).forEach(staying::add);
     return new Replayed(
         written, skipped, earlier, staying.counts(), parts.bench().rehearsedChanges(), damage);
   }
 
   private void rebuild(Entry entry) {
+    // Connectors that share a writer id share the log. The other's reason is not ours to replace.
+    if (!parts.topics().test(entry.id().topic())) {
+      staying.add(
+          "This connector does not read the topic %s. Replay with the file of the one that does, or add it to topics with --set."
+              .formatted(entry.id().topic()));
+      return;
+    }
     if (entry.failedAt().isBefore(parts.oldest())) {
       fail(entry.id(), Replayed.TOO_OLD);
       return;

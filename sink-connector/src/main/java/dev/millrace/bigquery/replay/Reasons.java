@@ -11,7 +11,11 @@ final class Reasons {
   private final Map<String, Long> counts = new LinkedHashMap<>();
 
   void add(String reason) {
-    boolean room = counts.size() < MAX_REASONS || counts.containsKey(reason);
+    // The exit status depends on TOO_OLD, so it is never counted among the others.
+    boolean room =
+        counts.size() < MAX_REASONS
+            || counts.containsKey(reason)
+            || reason.equals(Replayed.TOO_OLD);
     counts.merge(room ? reason : "Other reasons.", 1L, Long::sum);
   }
 

@@ -8,11 +8,6 @@ import org.apache.kafka.common.TopicPartition;
  * A record in Kafka. The timestamp tells it from the one that a recreated topic has at its offset.
  */
 record RecordId(String topic, int partition, long offset, long timestamp) {
-  RecordId {
-    // Millions of these may be held.
-    topic = topic.intern();
-  }
-
   StagedRow with(ByteString line) {
     return new StagedRow(new TopicPartition(topic, partition), offset, timestamp, line);
   }

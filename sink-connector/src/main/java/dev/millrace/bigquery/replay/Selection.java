@@ -8,9 +8,6 @@ import java.util.regex.Pattern;
 
 /** Which entries a command takes: by {@code failed_at}, from since to just before until. */
 public record Selection(Optional<Instant> since, Optional<Instant> until, Optional<String> stage) {
-  public static final Selection ALL =
-      new Selection(Optional.empty(), Optional.empty(), Optional.empty());
-
   private static final Pattern DATED = Pattern.compile("dt=\\d{4}-\\d\\d-\\d\\d/.*");
 
   boolean takes(Entry entry) {

@@ -1,39 +1,35 @@
 package dev.millrace.bigquery.replay;
 
-import com.google.common.base.Throwables;
 import dev.millrace.bigquery.write.Retrier;
+import dev.millrace.common.Errand;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Objects;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.FutureTask;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
 
 /** A task waits out an outage for ever. A command says what it waits for, and then gives up. */
 final class Watchdog {
   private static final Duration PATIENCE = Duration.ofMinutes(2);
-  private static final long LOOK_MILLIS = 100;
+  private static final Duration LOOK_EVERY = Duration.ofMillis(100);
 
   private final Retrier retrier;
   private final Clock clock;
   private final Consumer<String> notes;
-  private volatile Instant progress;
+  private volatile @Nullable Instant failingSince;
   private String trouble = "";
 
   Watchdog(Retrier retrier, Clock clock, Consumer<String> notes) {
     this.retrier = retrier;
     this.clock = clock;
     this.notes = notes;
-    this.progress = clock.instant();
   }
 
   void progressed() {
-    progress = clock.instant();
+    failingSince = null;
   }
 
   void note(String text) {
@@ -41,26 +37,17 @@ final class Watchdog {
   }
 
   <T> T watch(Supplier<T> work) {
-    FutureTask<T> task = new FutureTask<>(work::get);
-    Thread thread = new Thread(task, "millrace-errors");
-    thread.setDaemon(true);
-    thread.start();
-    try {
+    try (Errand<T> errand = Errand.start(work)) {
       while (true) {
-        try {
-          return task.get(LOOK_MILLIS, TimeUnit.MILLISECONDS);
-        } catch (TimeoutException e) {
-          look();
+        Optional<T> result = errand.await(LOOK_EVERY);
+        if (result.isPresent()) {
+          return result.get();
         }
+        look();
       }
-    } catch (ExecutionException e) {
-      Throwables.throwIfUnchecked(Objects.requireNonNullElse(e.getCause(), e));
-      throw new ConnectException(e);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new ConnectException("Interrupted. It is safe to run the command again.", e);
-    } finally {
-      task.cancel(true);
+    } catch (OutOfMemoryError e) {
+      throw new ConnectException(
+          "A file or a batch of the log does not fit in the heap. " + RecordMap.REMEDY, e);
     }
   }
 
@@ -70,7 +57,10 @@ final class Watchdog {
     if (latest == trouble || latest.isEmpty()) {
       return;
     }
-    if (clock.instant().isAfter(progress.plus(PATIENCE))) {
+    Instant since = failingSince;
+    if (since == null) {
+      failingSince = clock.instant();
+    } else if (clock.instant().isAfter(since.plus(PATIENCE))) {
       throw new ConnectException(
           "Gave up after %d minutes. %s. Run the command again once that has passed."
               .formatted(PATIENCE.toMinutes(), latest));

@@ -68,7 +68,7 @@ class RecordReaderTest {
             .newRecord("routed", 3, null, key, schema, value, 1234L);
     record.headers().addInt("try", 2).addString("try", "again").add("empty", null, null);
 
-    SinkRecord back = read(record, MAP, Decoders.NONE);
+    SinkRecord back = read(record, MAP, new Decoders(Optional.empty(), Optional.empty(), false));
 
     assertThat(back.valueSchema()).isEqualTo(schema);
     for (Field field : schema.fields()) {
@@ -92,7 +92,9 @@ class RecordReaderTest {
     byte[] text = "é\n".getBytes(UTF_8);
     SinkRecord back =
         read(
-            new SinkRecord("t", 0, Schema.BYTES_SCHEMA, binary, null, text, 0), MAP, Decoders.NONE);
+            new SinkRecord("t", 0, Schema.BYTES_SCHEMA, binary, null, text, 0),
+            MAP,
+            new Decoders(Optional.empty(), Optional.empty(), false));
 
     assertThat(back.key()).isEqualTo(binary);
     assertThat(back.value()).isEqualTo(text);
@@ -105,7 +107,11 @@ class RecordReaderTest {
     node.field("id", Schema.INT32_SCHEMA).field("next", node);
     Struct value = new Struct(node).put("id", 1).put("next", new Struct(node).put("id", 2));
 
-    SinkRecord back = read(new SinkRecord("t", 0, null, null, node, value, 0), MAP, Decoders.NONE);
+    SinkRecord back =
+        read(
+            new SinkRecord("t", 0, null, null, node, value, 0),
+            MAP,
+            new Decoders(Optional.empty(), Optional.empty(), false));
 
     assertThat(((Struct) back.value()).getStruct("next").get("id")).isEqualTo(2);
     assertThat(Recursion.containsItself(back.valueSchema())).isTrue();
@@ -115,7 +121,8 @@ class RecordReaderTest {
   void dataThatContradictsItsSchemaIsNotGuessedAt() {
     SinkRecord record = new SinkRecord("t", 0, null, null, Schema.INT8_SCHEMA, 300, 0);
 
-    assertThatThrownBy(() -> read(record, MAP, Decoders.NONE))
+    assertThatThrownBy(
+            () -> read(record, MAP, new Decoders(Optional.empty(), Optional.empty(), false)))
         .hasMessageContaining("cannot be rebuilt");
   }
 
@@ -131,7 +138,8 @@ class RecordReaderTest {
     assertThat(
             read(record, failure, new Decoders(Optional.empty(), Optional.of(json), false)).value())
         .isEqualTo(Map.of("id", 1L));
-    assertThatThrownBy(() -> read(record, failure, Decoders.NONE))
+    assertThatThrownBy(
+            () -> read(record, failure, new Decoders(Optional.empty(), Optional.empty(), false)))
         .hasMessageContaining("value.converter");
     assertThatThrownBy(
             () -> read(record, failure, new Decoders(Optional.empty(), Optional.of(json), true)))
@@ -145,7 +153,10 @@ class RecordReaderTest {
       Entry old = Entry.parse(new GcsFolder.Line("log:1", ByteString.copyFromUtf8(line)));
       if (old.lack().isEmpty()) {
         records++;
-        Entry again = entry(new RecordReader(Decoders.NONE).read(old), MAP);
+        Entry again =
+            entry(
+                new RecordReader(new Decoders(Optional.empty(), Optional.empty(), false)).read(old),
+                MAP);
         assertThat(again.id()).isEqualTo(old.id());
         for (String part : List.of("routed_topic", "headers", "key", "value")) {
           assertThat(again.json().path(part).toString())

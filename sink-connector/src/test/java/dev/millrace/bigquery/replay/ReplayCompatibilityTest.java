@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.Date;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.kafka.connect.data.Decimal;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
@@ -138,7 +139,7 @@ class ReplayCompatibilityTest {
 
   private static SinkRecord record(long offset) throws Exception {
     Entry entry = entries().stream().filter(e -> e.id().offset() == offset).findAny().orElseThrow();
-    return new RecordReader(Decoders.NONE).read(entry);
+    return new RecordReader(new Decoders(Optional.empty(), Optional.empty(), false)).read(entry);
   }
 
   private static List<Entry> entries() throws Exception {

@@ -5,17 +5,25 @@ import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
-/** Settings given on the command line, which win over a connector file's. */
-final class Overrides {
+/** A connector's file, and the settings on the command line that win over it. */
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+final class ConnectorArgument {
+  @Parameters(
+      index = "0",
+      paramLabel = "CONNECTOR",
+      description = "The connector's JSON, as Connect's REST API takes it.")
+  Path path;
+
   @Option(
       names = "--set",
       paramLabel = "KEY=VALUE",
       description = "Adds or replaces a setting for this run, such as one with a placeholder.")
   private Map<String, String> settings = new LinkedHashMap<>();
 
-  ConnectorFile read(Path connector) {
-    ConnectorFile file = ConnectorFile.read(connector);
+  ConnectorFile read() {
+    ConnectorFile file = ConnectorFile.read(path);
     for (Map.Entry<String, String> setting : settings.entrySet()) {
       file = file.with(setting.getKey(), setting.getValue());
     }

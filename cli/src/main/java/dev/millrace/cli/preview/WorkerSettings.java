@@ -1,0 +1,101 @@
+package dev.millrace.cli.preview;
+
+import dev.millrace.cli.ConnectorKind;
+import dev.millrace.common.Problems;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigDef.Importance;
+import org.apache.kafka.connect.storage.Converter;
+
+/** The settings that a worker reads and the plugin does not, for commands other than preview. */
+public record WorkerSettings(Map<String, String> settings) {
+  private static final String DEAD_LETTERS = "errors.deadletterqueue.topic.name";
+
+  /**
+   * What a worker would refuse.
+   *
+   * @param foreign hears of each setting that names a plugin which only a worker can have
+   */
+  public Problems problems(ConnectorKind kind, Consumer<String> foreign) {
+    Problems problems =
+        new Problems(
+            new ConfigDef()
+                .define(
+                    "tasks.max",
+                    ConfigDef.Type.INT,
+                    1,
+                    ConfigDef.Range.atLeast(1),
+                    Importance.HIGH,
+                    "")
+                .define(
+                    "errors.tolerance",
+                    ConfigDef.Type.STRING,
+                    "none",
+                    ConfigDef.ValidString.in("none", "all"),
+                    Importance.MEDIUM,
+                    ""),
+            settings);
+    Plugins plugins =
+        new Plugins(
+            settings,
+            problems,
+            (key, problem) -> {
+              if (Plugins.isKafkasOrOurs(settings.getOrDefault(key, "").strip())) {
+                problems.add(key, problem);
+              } else {
+                foreign.accept(key);
+              }
+            });
+    var unusedConverters = new Converters(settings, plugins, note -> {});
+    var unusedTransforms = Transform.chain(settings, plugins, problems);
+    if (kind == ConnectorKind.SINK) {
+      checkTopics(problems);
+    }
+    return problems;
+  }
+
+  /**
+   * Empty if none is named, or it is not on the class path. Throws {@code ConfigException} if its
+   * own settings are wrong.
+   *
+   * @param part "key" or "value"
+   */
+  public Optional<Converter> converter(String part) {
+    if (settings.getOrDefault(part + ".converter", "").isBlank()) {
+      return Optional.empty();
+    }
+    Problems problems = new Problems(new ConfigDef(), settings);
+    List<String> absent = new ArrayList<>();
+    Optional<Converter> named =
+        Converters.named(part, new Plugins(settings, problems, (key, unused) -> absent.add(key)));
+    problems.throwIfAny();
+    return absent.isEmpty() ? named : Optional.empty();
+  }
+
+  /** Which topics a sink reads; empty if it names none. Throws {@code ConfigException}. */
+  public Optional<Predicate<String>> topics() {
+    Problems problems = new Problems(new ConfigDef(), settings);
+    Optional<Predicate<String>> topics = Subscription.topics(settings, problems);
+    problems.throwIfAny();
+    return topics;
+  }
+
+  public boolean hasTransforms() {
+    return !Plugins.list(settings, "transforms").isEmpty();
+  }
+
+  private void checkTopics(Problems problems) {
+    Optional<Predicate<String>> topics = Subscription.topics(settings, problems);
+    String deadLetters = settings.getOrDefault(DEAD_LETTERS, "").strip();
+    if (topics.isEmpty()) {
+      problems.add("topics", "Name the topics to read, or set topics.regex.");
+    } else if (!deadLetters.isEmpty() && topics.get().test(deadLetters)) {
+      problems.add(DEAD_LETTERS, "The sink would read its own dead letters. Name another topic.");
+    }
+  }
+}
