@@ -13,6 +13,12 @@
   <artifactId>millrace-emulators</artifactId>
   <name>Millrace emulators</name>
 
+  <properties>
+    <!-- Which tests run, as a JUnit tag expression. -->
+    <tags>!google-only</tags>
+    <test.timeout>2 m</test.timeout>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>com.google.api.grpc</groupId>
@@ -75,5 +81,55 @@
       <artifactId>slf4j-simple</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <groups>${tags}</groups>
+          <systemPropertyVariables>
+            <junit.jupiter.execution.timeout.default>${test.timeout}</junit.jupiter.execution.timeout.default>
+          </systemPropertyVariables>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+
+  <profiles>
+    <!-- The contract tests run against a real project, and cost money. See docs/testing.md. -->
+    <profile>
+      <id>google</id>
+      <properties>
+        <tags>contract &amp; !slow</tags>
+        <test.timeout>45 m</test.timeout>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <systemPropertyVariables>
+                <millrace.google>true</millrace.google>
+              </systemPropertyVariables>
+              <!-- On Google's own machines, credentials come from the metadata server. -->
+              <environmentVariables>
+                <NO_GCE_CHECK>false</NO_GCE_CHECK>
+              </environmentVariables>
+              <!-- Bigtable's client would obey it, and the tests would prove nothing. -->
+              <excludedEnvironmentVariables>BIGTABLE_EMULATOR_HOST</excludedEnvironmentVariables>
+              <!-- On Ctrl-C, the time that a test has to delete what it created. -->
+              <forkedProcessExitTimeoutInSeconds>300</forkedProcessExitTimeoutInSeconds>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -87,8 +87,8 @@ public final class BigQueryEmulator implements AutoCloseable {
   /** Creates the dataset, unless it exists. */
   public synchronized void createDataset(String project, String dataset, String location) {
     DatasetName name = new DatasetName(project, dataset);
-    if (!catalog.hasDataset(name)) {
-      catalog.createDataset(name, Json.object().put("location", location));
+    if (!catalog.datasets().exists(name)) {
+      catalog.datasets().create(name, Json.object().put("location", location));
     }
   }
 

@@ -23,14 +23,15 @@ record DatasetCalls(Catalog catalog) {
         Route.of(
             "datasets.get",
             "GET " + DATASETS + "/{}",
-            request -> Response.json(catalog.dataset(name(request)))),
+            request -> Response.json(catalog.datasets().get(name(request)))),
         Route.of("datasets.delete", "DELETE " + DATASETS + "/{}", this::delete, "deleteContents"));
   }
 
   private Response insert(Request request) {
     ObjectNode dataset = request.json();
     String id = Json.required(dataset.path("datasetReference"), "datasetId");
-    return Response.json(catalog.createDataset(new DatasetName(request.segment(0), id), dataset));
+    return Response.json(
+        catalog.datasets().create(new DatasetName(request.segment(0), id), dataset));
   }
 
   private Response delete(Request request) {

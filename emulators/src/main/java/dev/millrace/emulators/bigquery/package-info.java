@@ -1,4 +1,4 @@
-/** BigQuery's REST API on loopback: datasets, tables, load jobs and table data. */
+/** The BigQuery emulator, and its REST methods for datasets, tables, load jobs and table data. */
 @NullMarked
 package dev.millrace.emulators.bigquery;
 

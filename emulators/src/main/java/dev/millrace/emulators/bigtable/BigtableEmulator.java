@@ -3,19 +3,13 @@ package dev.millrace.emulators.bigtable;
 import com.google.bigtable.admin.v2.ColumnFamily;
 import com.google.bigtable.admin.v2.GcRule;
 import com.google.bigtable.admin.v2.Table;
-import com.google.common.net.InetAddresses;
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
-import io.grpc.Server;
+import dev.millrace.emulators.grpc.GrpcServer;
 import io.grpc.Status;
-import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.net.InetSocketAddress;
 import java.time.Clock;
 import java.util.List;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 
 /**
  * A Bigtable server on a free loopback port, without TLS or credentials.
@@ -25,19 +19,17 @@ import java.util.concurrent.TimeUnit;
  * expired, in the future or from an earlier stream is INVALID_ARGUMENT.
  */
 public final class BigtableEmulator implements AutoCloseable {
-  private static final String HOST = "127.0.0.1";
   private static final int STREAMS_PER_CONNECTION = 100;
   private static final int MAX_REQUEST_BYTES = 256 << 20;
   private static final int THREADS = 4;
 
-  private final Faults faults = new Faults();
-  private final ScheduledThreadPoolExecutor executor;
+  private final FaultInterceptor faults = new FaultInterceptor();
   private final Catalog catalog;
   private final DataService data;
-  private final Server server;
+  private final GrpcServer server;
 
   private BigtableEmulator(Clock clock) {
-    executor =
+    ScheduledThreadPoolExecutor executor =
         new ScheduledThreadPoolExecutor(
             THREADS,
             new ThreadFactoryBuilder()
@@ -49,18 +41,16 @@ public final class BigtableEmulator implements AutoCloseable {
     catalog = new Catalog(clock);
     data = new DataService(catalog, executor);
     server =
-        NettyServerBuilder.forAddress(new InetSocketAddress(InetAddresses.forString(HOST), 0))
-            .executor(executor)
-            .maxConcurrentCallsPerConnection(STREAMS_PER_CONNECTION)
-            .maxInboundMessageSize(MAX_REQUEST_BYTES)
-            // Google's client pings every 30 seconds, which gRPC's default treats as abuse.
-            .permitKeepAliveTime(10, TimeUnit.SECONDS)
-            .permitKeepAliveWithoutCalls(true)
-            .addService(data)
-            .addService(new TableAdminService(catalog, faults))
-            .addService(new InstanceAdminService(catalog))
-            .intercept(faults)
-            .build();
+        new GrpcServer(
+            executor,
+            builder ->
+                builder
+                    .maxConcurrentCallsPerConnection(STREAMS_PER_CONNECTION)
+                    .maxInboundMessageSize(MAX_REQUEST_BYTES)
+                    .addService(data)
+                    .addService(new TableAdminService(catalog, faults))
+                    .addService(new InstanceAdminService(catalog))
+                    .intercept(faults));
   }
 
   /** Starts an emulator on the system clock. */
@@ -73,23 +63,16 @@ public final class BigtableEmulator implements AutoCloseable {
    * Heartbeats are paced by real time.
    */
   public static BigtableEmulator start(Clock clock) {
-    BigtableEmulator emulator = new BigtableEmulator(clock);
-    try {
-      emulator.server.start();
-    } catch (IOException e) {
-      emulator.close();
-      throw new UncheckedIOException("The Bigtable emulator could not listen on " + HOST, e);
-    }
-    return emulator;
+    return new BigtableEmulator(clock);
   }
 
   /** The endpoint of the data and admin APIs alike. */
   public String hostPort() {
-    return HOST + ":" + port();
+    return server.hostPort();
   }
 
   public int port() {
-    return server.getPort();
+    return server.port();
   }
 
   /**
@@ -139,14 +122,7 @@ public final class BigtableEmulator implements AutoCloseable {
 
   @Override
   public void close() {
-    server.shutdownNow();
-    try {
-      server.awaitTermination(5, TimeUnit.SECONDS);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    } finally {
-      executor.shutdownNow();
-    }
+    server.close();
   }
 
   private static String tableName(String project, String instance, String table) {

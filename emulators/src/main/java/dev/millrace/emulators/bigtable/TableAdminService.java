@@ -28,9 +28,9 @@ final class TableAdminService extends BigtableTableAdminGrpc.BigtableTableAdminI
   private static final String PROTECTION = "deletion_protection";
 
   private final Catalog catalog;
-  private final Faults faults;
+  private final FaultInterceptor faults;
 
-  TableAdminService(Catalog catalog, Faults faults) {
+  TableAdminService(Catalog catalog, FaultInterceptor faults) {
     this.catalog = catalog;
     this.faults = faults;
   }

@@ -18,11 +18,6 @@ public sealed interface Fault {
     return new Failure(httpStatus, reason, true, false);
   }
 
-  /** As {@link #failBefore}, but on a streaming call the error ends the call. */
-  static Fault closeBefore(int httpStatus, String reason) {
-    return new Failure(httpStatus, reason, false, true);
-  }
-
   /** As {@link #failAfter}, but on a streaming call the error ends the call. */
   static Fault closeAfter(int httpStatus, String reason) {
     return new Failure(httpStatus, reason, true, true);

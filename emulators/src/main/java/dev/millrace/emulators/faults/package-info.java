@@ -1,4 +1,4 @@
-/** What a test can make go wrong with an emulator's calls, and a clock that it can move. */
+/** What tests steer and watch: faults in an emulator's calls, the clock, and connections made. */
 @NullMarked
 package dev.millrace.emulators.faults;
 

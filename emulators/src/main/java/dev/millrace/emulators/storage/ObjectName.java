@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.emulators.http.ApiException;
 
+/** An object's full name. It prints as Cloud Storage's messages spell it. */
 record ObjectName(String bucket, String name) {
   void checkWritable() {
     int length = name.getBytes(UTF_8).length;

@@ -1,6 +1,7 @@
 package dev.millrace.emulators.storage;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.ImmutableSet;
 import com.google.common.primitives.Ints;
 import dev.millrace.emulators.http.ApiException;
 import dev.millrace.emulators.http.Json;
@@ -21,16 +22,10 @@ final class StoredObject {
   private static final List<String> SETTABLE =
       List.of("contentType", "cacheControl", "contentDisposition", "contentLanguage", "metadata");
   private static final Set<String> ACCEPTED =
-      Set.of(
-          "name",
-          "bucket",
-          "crc32c",
-          "md5Hash",
-          "contentType",
-          "cacheControl",
-          "contentDisposition",
-          "contentLanguage",
-          "metadata");
+      ImmutableSet.<String>builder()
+          .addAll(SETTABLE)
+          .add("name", "bucket", "crc32c", "md5Hash")
+          .build();
 
   private final byte[] content;
   private final long generation;

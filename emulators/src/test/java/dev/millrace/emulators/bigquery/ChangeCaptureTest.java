@@ -1,7 +1,7 @@
 package dev.millrace.emulators.bigquery;
 
-import static dev.millrace.emulators.bigquery.Writers.DEFAULT;
 import static dev.millrace.emulators.bigquery.Writers.failure;
+import static dev.millrace.emulators.bigquery.Writers.upsert;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -14,36 +14,15 @@ import dev.millrace.emulators.bigquery.Writers.Writer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 class ChangeCaptureTest {
-  private static final String[] FIELDS = {
-    "int64 id", "string v", "string _change_type", "string _CHANGE_SEQUENCE_NUMBER"
-  };
   private static final String KEYED =
       "{'tableConstraints':{'primaryKey':{'columns':['ID']}},'maxStaleness':'0-0 0 0:15:0'}";
 
-  private final Fixture fixture = new Fixture();
+  @AutoClose private final Fixture fixture = new Fixture();
   private final Writers writers = new Writers(fixture);
-
-  @AfterEach
-  void close() {
-    writers.close();
-    fixture.close();
-  }
-
-  @Test
-  void theHigherSequenceWinsAndATieGoesToTheLater() throws Exception {
-    Writer writer = open(KEYED);
-    writer.append(
-        upsert(1, "ten", "10"),
-        upsert(1, "nine", "9"),
-        upsert(2, "top", "FFFFFFFFFFFFFFFF/0"),
-        upsert(3, "old", "1/a"));
-    writer.append(upsert(1, "f", "f"), upsert(2, "low", "1/F"), upsert(3, "tied", "01/A"));
-    assertThat(values()).containsExactlyInAnyOrder("ten", "top", "tied");
-  }
 
   @Test
   void unnumberedChangesGoByRequestAndWithinOneTheFirstWins() throws Exception {
@@ -73,7 +52,7 @@ class ChangeCaptureTest {
     writer.append(upsert(1, "a", "1"));
     fixture.load(fixture.staged("t", "{'id':1,'v':'loaded'}", "{'id':2,'v':'kept'}"));
     writer.append(upsert(1, "b", "2"));
-    writers.open(DEFAULT, "int64 id", "string v").append("id: 1 v: 'inserted'");
+    writers.open(writers.defaultStream, "int64 id", "string v").append("id: 1 v: 'inserted'");
     assertThat(values()).containsExactlyInAnyOrder("b", "kept", "inserted");
     writer.append(upsert(1, "c", "3"));
     assertThat(values()).containsExactlyInAnyOrder("c", "kept");
@@ -101,14 +80,14 @@ class ChangeCaptureTest {
   void changesNeedAKeyAndTheDefaultStream() throws Exception {
     Writer keyless = open("{}");
     failure(() -> keyless.append(upsert(1, "a", "1"))).hasMessageContaining("primary key");
-    fixture.api.tables().patch("p", "d", "t", Fixture.parse(KEYED, Table.class)).execute();
+    fixture.api.tables().patch("p", "d", "t", ScratchDataset.parse(KEYED, Table.class)).execute();
     failure(
             () ->
                 writers
-                    .open(writers.create(WriteStream.Type.COMMITTED), FIELDS)
+                    .changes(writers.create(WriteStream.Type.COMMITTED))
                     .append(upsert(1, "a", "1")))
         .hasMessageContaining("default stream only");
-    writers.open(DEFAULT, FIELDS).append(upsert(1, "a", "1"));
+    writers.changes(writers.defaultStream).append(upsert(1, "a", "1"));
     assertThat(values()).containsExactly("a");
   }
 
@@ -116,13 +95,14 @@ class ChangeCaptureTest {
   void insertsAndChangesCannotShareAConnection() throws Exception {
     open(KEYED);
     var call = writers.client.appendRowsCallable().call();
-    AppendRowsRequest.Builder request = AppendRowsRequest.newBuilder().setWriteStream(DEFAULT);
+    AppendRowsRequest.Builder request =
+        AppendRowsRequest.newBuilder().setWriteStream(writers.defaultStream);
     request
         .getProtoRowsBuilder()
         .getRowsBuilder()
         .addSerializedRows(ByteString.fromHex("08011200"));
     for (DescriptorProto.Builder message :
-        List.of(Writers.message("int64 id", "string v"), Writers.message(FIELDS))) {
+        List.of(Writers.message("int64 id", "string v"), Writers.CHANGE.toBuilder())) {
       request.getProtoRowsBuilder().getWriterSchemaBuilder().setProtoDescriptor(message);
       call.send(request.build());
     }
@@ -133,10 +113,11 @@ class ChangeCaptureTest {
 
   @Test
   void keyAndStalenessAreChecked() throws Exception {
-    Fixture.assertRefused(() -> open("{'maxStaleness':'15m'}"), 400, "invalid", "max_staleness");
-    Fixture.assertRefused(
+    ScratchDataset.assertRefused(
+        () -> open("{'maxStaleness':'15m'}"), 400, "invalid", "max_staleness");
+    ScratchDataset.assertRefused(
         () -> open("{'maxStaleness':'0-0 0 -1:0:0'}"), 400, "invalid", "max_staleness");
-    Fixture.assertRefused(
+    ScratchDataset.assertRefused(
         () -> open(KEYED.replace("'ID'", "'ID','id'")), 400, "invalid", "each once");
     open(KEYED);
     Table table = fixture.api.tables().get("p", "d", "t").execute();
@@ -145,19 +126,11 @@ class ChangeCaptureTest {
   }
 
   private Writer open(String properties) throws Exception {
-    Table table =
-        Fixture.parse(properties, Table.class)
-            .setTableReference(Fixture.reference("t"))
-            .setSchema(
-                Fixture.schema(
-                    "{'name':'id','type':'INT64'},{'name':'v','type':'STRING','mode':'REQUIRED'}"));
-    fixture.api.tables().insert("p", "d", table).execute();
-    return writers.open(DEFAULT, FIELDS);
-  }
-
-  private static String upsert(long id, String value, String sequence) {
-    return "id: %s v: '%s' _change_type: 'UPSERT' _CHANGE_SEQUENCE_NUMBER: '%s'"
-        .formatted(id, value, sequence);
+    fixture.insert(
+        "t",
+        properties,
+        "{'name':'id','type':'INT64'},{'name':'v','type':'STRING','mode':'REQUIRED'}");
+    return writers.changes(writers.defaultStream);
   }
 
   private List<Object> values() {

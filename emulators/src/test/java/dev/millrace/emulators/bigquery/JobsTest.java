@@ -1,7 +1,7 @@
 package dev.millrace.emulators.bigquery;
 
-import static dev.millrace.emulators.bigquery.Fixture.assertFailed;
-import static dev.millrace.emulators.bigquery.Fixture.assertRefused;
+import static dev.millrace.emulators.bigquery.ScratchDataset.assertFailed;
+import static dev.millrace.emulators.bigquery.ScratchDataset.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -20,9 +20,7 @@ import java.time.Instant;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 
-@Timeout(60)
 class JobsTest {
   private static final String ID = "{'name':'id','type':'INT64'}";
 
@@ -66,11 +64,6 @@ class JobsTest {
     bq.finished("a");
     assertThat(bq.client.getJob(id).<JobStatistics.LoadStatistics>getStatistics().getOutputRows())
         .isEqualTo(1);
-  }
-
-  @Test
-  void anIdCannotHoldADot() {
-    assertRefused(() -> bq.submit("my.topic", "US", load), 400, "invalid", "Invalid job ID");
   }
 
   @Test

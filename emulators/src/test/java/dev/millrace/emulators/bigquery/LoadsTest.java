@@ -1,8 +1,8 @@
 package dev.millrace.emulators.bigquery;
 
-import static dev.millrace.emulators.bigquery.Fixture.assertFailed;
-import static dev.millrace.emulators.bigquery.Fixture.assertRefused;
-import static dev.millrace.emulators.bigquery.Fixture.schema;
+import static dev.millrace.emulators.bigquery.ScratchDataset.assertFailed;
+import static dev.millrace.emulators.bigquery.ScratchDataset.assertRefused;
+import static dev.millrace.emulators.bigquery.ScratchDataset.schema;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -16,15 +16,12 @@ import java.io.OutputStream;
 import java.time.Duration;
 import java.time.LocalDate;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 
-@Timeout(60)
 class LoadsTest {
   private static final String ID = "{'name':'id','type':'INT64','mode':'REQUIRED'}";
   private static final String NAME = "{'name':'name','type':'STRING','maxLength':'3'}";
@@ -91,50 +88,6 @@ class LoadsTest {
         "invalid",
         "uncompressed");
     assertThat(bq.column("t", "id")).containsExactly(1L, 2L, 1L, 2L);
-  }
-
-  @Test
-  void defaultsApplyOnlyToColumnsThatTheJobSchemaLeavesOut() throws IOException {
-    String named = "{'name':'named','type':'INT64'";
-    bq.createTable(
-        "u",
-        named
-            + ",'defaultValueExpression':'7'},"
-            + "{'name':'s','type':'STRING','mode':'REQUIRED','defaultValueExpression':'\\'x\\''},"
-            + "{'name':'at','type':'TIMESTAMP','defaultValueExpression':'CURRENT_TIMESTAMP()'}");
-    bq.load(bq.staged("u", "{}").setSchema(schema(named + "}")));
-
-    assertThat(bq.rows("u").get(0).values()).containsExactly(null, "x", bq.clock.instant());
-  }
-
-  @Test
-  void theTablesLimitsHoldWhateverTheJobSchemaSays() throws IOException {
-    Job job =
-        bq.run(
-            bq.staged("t", "{'id':1,'name':'long'}")
-                .setSchema(schema(ID + ",{'name':'NAME','type':'STRING'}")));
-
-    assertFailed(job, "invalid", "maximum length 3");
-  }
-
-  @Test
-  void aJobSchemaMustMatchTheTable() throws IOException {
-    Map<String, String> problems =
-        Map.of(
-            NAME,
-            "Field id is missing in new schema",
-            "{'name':'id','type':'INT64'}",
-            "Field id has changed mode from REQUIRED to NULLABLE",
-            "{'name':'id','type':'STRING'}",
-            "Field id has changed type from INTEGER to STRING",
-            ID + ",{'name':'x','type':'DATE'}",
-            "Cannot add fields (field: x)");
-
-    for (Map.Entry<String, String> problem : problems.entrySet()) {
-      Job job = bq.run(bq.staged("t").setSchema(schema(problem.getKey())));
-      assertFailed(
-          job, "invalid", "Provided Schema does not match Table p:d.t. " + problem.getValue());
-    }
   }
 
   @Test

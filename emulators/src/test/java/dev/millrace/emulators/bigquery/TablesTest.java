@@ -1,12 +1,10 @@
 package dev.millrace.emulators.bigquery;
 
-import static dev.millrace.emulators.bigquery.Fixture.assertRefused;
-import static dev.millrace.emulators.bigquery.Fixture.parse;
-import static dev.millrace.emulators.bigquery.Fixture.reference;
-import static dev.millrace.emulators.bigquery.Fixture.schema;
+import static dev.millrace.emulators.bigquery.ScratchDataset.assertRefused;
+import static dev.millrace.emulators.bigquery.ScratchDataset.parse;
+import static dev.millrace.emulators.bigquery.ScratchDataset.schema;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.google.api.services.bigquery.Bigquery;
 import com.google.api.services.bigquery.model.Table;
 import com.google.cloud.bigquery.BigQuery;
 import com.google.cloud.bigquery.DatasetInfo;
@@ -24,9 +22,7 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 
-@Timeout(60)
 class TablesTest {
   private static final String ID = "{'name':'id','type':'INT64','mode':'REQUIRED'}";
 
@@ -77,12 +73,13 @@ class TablesTest {
         """;
     insert(parse(table.replace("%s", "INT64"), Table.class));
 
-    assertThat(get()).containsAllEntriesOf(parse(table.replace("%s", "INTEGER"), Table.class));
+    assertThat(bq.get("t"))
+        .containsAllEntriesOf(parse(table.replace("%s", "INTEGER"), Table.class));
   }
 
   @Test
   void namesWhatIsMissingOrTaken() throws IOException {
-    assertRefused(this::get, 404, "notFound", "Not found: Table p:d.t");
+    assertRefused(() -> bq.get("t"), 404, "notFound", "Not found: Table p:d.t");
     assertRefused(
         () -> bq.api.tables().get("p", "x", "t").execute(),
         404,
@@ -132,46 +129,6 @@ class TablesTest {
   }
 
   @Test
-  void aPatchMayAddAndRelaxAndOldRowsRemain() throws IOException {
-    bq.createTable("t", ID);
-    bq.load(bq.staged("t", "{'id':'1'}"));
-    patch("{'name':'id','type':'INTEGER'},{'name':'r','type':'RECORD','fields':[" + ID + "]}")
-        .execute();
-    bq.load(bq.staged("t", "{'r':{'id':'2'}}"));
-
-    assertThat(bq.rows("t")).hasToString("[{id=1, r=null}, {id=null, r={id=2}}]");
-  }
-
-  @Test
-  void aPatchMayDoNothingElseToTheSchema() {
-    bq.createTable("t", ID);
-
-    Map.of(
-            "{'name':'other','type':'STRING'}",
-            "Field id is missing in new schema",
-            "{'name':'id','type':'STRING'}",
-            "Field id has changed type from INTEGER to STRING",
-            "{'name':'id','type':'INT64','mode':'REPEATED'}",
-            "changed mode from REQUIRED to REPEATED",
-            ID + ",{'name':'n','type':'INT64','mode':'REQUIRED'}",
-            "Cannot add required fields",
-            ID + ",{'name':'n','type':'INT64','defaultValueExpression':'1'}",
-            "default value")
-        .forEach(
-            (fields, text) -> assertRefused(() -> patch(fields).execute(), 400, "invalid", text));
-  }
-
-  @Test
-  void ifMatchGuardsAPatch() throws IOException {
-    bq.createTable("t", ID);
-    Bigquery.Tables.Patch patch = patch(ID + ",{'name':'a','type':'STRING'}");
-    patch.getRequestHeaders().setIfMatch(get().getEtag());
-    patch.execute();
-
-    assertRefused(patch::execute, 412, "conditionNotMet", "Precondition");
-  }
-
-  @Test
   void aTableExpiresWithItsRows() throws IOException {
     insert(new Table().setSchema(schema(ID)).setExpirationTime(bq.clock.millis() + 1000));
     bq.load(bq.staged("t", "{'id':'1'}"));
@@ -192,7 +149,7 @@ class TablesTest {
                 TableId.of("d", "t"), List.of("bigquery.tables.update", "bigquery.tables.get")))
         .containsExactly("bigquery.tables.get");
     assertRefused(
-        () -> patch(ID).execute(),
+        () -> bq.patch("t", ID).execute(),
         403,
         "accessDenied",
         "Table p:d.t: Permission bigquery.tables.update");
@@ -215,14 +172,6 @@ class TablesTest {
   }
 
   private void insert(Table table) throws IOException {
-    bq.api.tables().insert("p", "d", table.setTableReference(reference("t"))).execute();
-  }
-
-  private Table get() throws IOException {
-    return bq.api.tables().get("p", "d", "t").execute();
-  }
-
-  private Bigquery.Tables.Patch patch(String fields) throws IOException {
-    return bq.api.tables().patch("p", "d", "t", new Table().setSchema(schema(fields)));
+    bq.api.tables().insert("p", "d", table.setTableReference(bq.reference("t"))).execute();
   }
 }

@@ -1,22 +1,19 @@
 package dev.millrace.emulators.bigquery;
 
-import static dev.millrace.emulators.bigquery.Fixture.assertFailed;
+import static dev.millrace.emulators.bigquery.ScratchDataset.assertFailed;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.api.services.bigquery.model.Job;
 import java.io.IOException;
 import java.util.List;
-import java.util.UUID;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Each case loads one value into a column v of the given type and further properties. */
-@Timeout(60)
+/** As {@link ValuesContractTest}, where the emulator's spelling or strictness is its own. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class ValuesTest {
   @AutoClose private final Fixture bq = new Fixture();
@@ -27,38 +24,19 @@ class ValuesTest {
       quoteCharacter = '`',
       textBlock =
           """
-          STRING     | 'maxLength':2  | '😀é'                  | 😀é
-          INT64      |                | '9223372036854775807'  | 9223372036854775807
-          INT64      |                | -9007199254740991      | -9007199254740991
-          FLOAT64    |                | 'nan'                  | NaN
           FLOAT64    |                | -0.0                   | -0.0
           BOOL       |                | 'Y'                    | true
           BOOL       |                | 0                      | false
-          NUMERIC    |                | '1.5e2'                | 150
-          NUMERIC    |                | '99999999999999999999999999999.999999999' | 99999999999999999999999999999.999999999
-          NUMERIC    | 'precision':3,'scale':2 | '-1.005'      | -1.01
-          NUMERIC    | 'precision':2,'scale':2 | '0'           | 0
-          NUMERIC    | 'precision':3,'scale':2,'roundingMode':'ROUND_HALF_EVEN' | '1.025' | 1.02
-          BIGNUMERIC |                | '-578960446186580977117854925043439539266.34992332820282019728792003956564819968' | -578960446186580977117854925043439539266.34992332820282019728792003956564819968
-          DATE       |                | '2024-2-29'            | 2024-02-29
-          TIME       |                | '01:02:03.4'           | 01:02:03.400
-          DATETIME   |                | '9999-12-31 23:59:59.999999' | 9999-12-31T23:59:59.999999
-          TIMESTAMP  |                | '2020-01-02 03:04:05'  | 2020-01-02T03:04:05Z
-          TIMESTAMP  |                | '2020-01-02T03:04:05+05:30' | 2020-01-01T21:34:05Z
-          TIMESTAMP  |                | '2020-01-02 03:04:05 UTC' | 2020-01-02T03:04:05Z
           INTERVAL   |                | 'P1Y2M-3DT4H5M6.5S'    | 1-2 -3 4:5:6.5
           GEOGRAPHY  |                | 'POLYGON((0 0, 1 0, 1 1, 0 0))' | POLYGON((0 0, 1 0, 1 1, 0 0))
           GEOGRAPHY  |                | 'POINT EMPTY'          | POINT EMPTY
           GEOGRAPHY  |                | '0101000000000000000000F03F0000000000000040' | 0101000000000000000000F03F0000000000000040
           GEOGRAPHY  |                | '{\\'type\\':\\'Point\\',\\'coordinates\\':[1,2]}' | {"type":"Point","coordinates":[1,2]}
-          JSON       |                | '[1]'                  | "[1]"
           JSON       |                | { 'b':1, 'a':2, 'b':3 } | {"a":2,"b":1}
           JSON       |                | [18446744073709551615,18446744073709551616] | [18446744073709551615,1.8446744073709552E19]
-          JSON       |                | null                   | null
-          RECORD     | 'fields':[{'name':'x','type':'INT64'}] | {'X':'1'} | {x=1}
           """)
   void stores(String type, String properties, String json, String expected) throws IOException {
-    String table = table(type, properties);
+    String table = bq.tableOf(type, properties);
     bq.load(bq.staged(table, "{'v':" + json + "}"));
 
     assertThat(bq.column(table, "v")).map(String::valueOf).containsExactly(expected);
@@ -72,7 +50,7 @@ class ValuesTest {
           """
           STRING     |                   | 3                     | Could not convert value to string. Field: v; Value: 3
           STRING     |                   | '\\ud800'             | Could not convert value to string
-          STRING     | 'maxLength':2     | 'abc'                 | STRING(2) has maximum length 2 but got a value with length 3
+          STRING     | 'maxLength':'2'     | 'abc'                 | STRING(2) has maximum length 2 but got a value with length 3
           STRING     | 'mode':'REQUIRED' | null                  | Only optional fields can be set to NULL
           STRING     | 'mode':'REPEATED' | ['a',null]            | Only optional fields can be set to NULL
           STRING     | 'mode':'REPEATED' | null                  | Only optional fields can be set to NULL
@@ -83,7 +61,7 @@ class ValuesTest {
           STRING     |                   | 'a'} {'v':'b'         | Expected a newline
           STRING     |                   | 'a                    | Parser terminated
           BYTES      |                   | 'not base64'          | Could not convert value to bytes
-          BYTES      | 'maxLength':1     | 'AP8='                | maximum length 1
+          BYTES      | 'maxLength':'1'     | 'AP8='                | maximum length 1
           INT64      |                   | '9223372036854775808' | Could not convert value to integer
           INT64      |                   | 9007199254740992      | Could not convert value to integer
           INT64      |                   | 1.5                   | Could not convert value to integer
@@ -94,7 +72,7 @@ class ValuesTest {
           NUMERIC    |                   | '0.0000000001'        | Invalid NUMERIC value
           NUMERIC    |                   | '1e29'                | Invalid NUMERIC value
           NUMERIC    |                   | '1e2000000000'        | Invalid NUMERIC value
-          NUMERIC    | 'precision':3,'scale':2 | '9.995'         | out of range for NUMERIC(3, 2)
+          NUMERIC    | 'precision':'3','scale':'2' | '9.995'         | out of range for NUMERIC(3, 2)
           BIGNUMERIC |                   | '5.79e38'             | Invalid BIGNUMERIC value
           DATE       |                   | '2023-02-29'          | Could not convert value to date
           DATE       |                   | '0000-12-31'          | Could not convert value to date
@@ -115,7 +93,7 @@ class ValuesTest {
           RECORD     | 'fields':[{'name':'x','type':'INT64'}] | 'text' | Could not convert value to record
           """)
   void refuses(String type, String properties, String json, String cause) throws IOException {
-    String table = table(type, properties);
+    String table = bq.tableOf(type, properties);
 
     assertFailed(bq.run(bq.staged(table, "{'v':" + json + "}")), "invalid", cause);
     assertThat(bq.rows(table)).isEmpty();
@@ -123,7 +101,7 @@ class ValuesTest {
 
   @Test
   void jsonMayNestFiveHundredDeep() throws IOException {
-    String table = table("JSON", null);
+    String table = bq.tableOf("JSON", null);
     bq.load(bq.staged(table, "{'v':" + "[".repeat(500) + "]".repeat(500) + "}"));
 
     assertFailed(
@@ -135,16 +113,9 @@ class ValuesTest {
   @Test
   void refusesTextThatIsNotUtf8() throws IOException {
     bq.storage.write("bucket", "latin", "{\"v\":\"é\"}".getBytes(ISO_8859_1));
-    Job job = bq.run(bq.staged(table("STRING", null)).setSourceUris(List.of("gs://bucket/latin")));
+    Job job =
+        bq.run(bq.staged(bq.tableOf("STRING", null)).setSourceUris(List.of("gs://bucket/latin")));
 
     assertFailed(job, "invalid", "UTF-8");
-  }
-
-  private String table(String type, String properties) {
-    String table = UUID.randomUUID().toString();
-    bq.createTable(
-        table,
-        "{'name':'v','type':'" + type + "'" + (properties == null ? "" : "," + properties) + "}");
-    return table;
   }
 }

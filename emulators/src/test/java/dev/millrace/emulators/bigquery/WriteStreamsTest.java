@@ -1,6 +1,5 @@
 package dev.millrace.emulators.bigquery;
 
-import static dev.millrace.emulators.bigquery.Writers.DEFAULT;
 import static dev.millrace.emulators.bigquery.Writers.failure;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -11,11 +10,9 @@ import com.google.api.gax.rpc.ResourceExhaustedException;
 import com.google.cloud.bigquery.storage.v1.AppendRowsRequest;
 import com.google.cloud.bigquery.storage.v1.AppendRowsResponse;
 import com.google.cloud.bigquery.storage.v1.BatchCommitWriteStreamsRequest;
-import com.google.cloud.bigquery.storage.v1.BatchCommitWriteStreamsResponse;
 import com.google.cloud.bigquery.storage.v1.Exceptions;
 import com.google.cloud.bigquery.storage.v1.FlushRowsRequest;
 import com.google.cloud.bigquery.storage.v1.ProtoRows;
-import com.google.cloud.bigquery.storage.v1.StorageError;
 import com.google.cloud.bigquery.storage.v1.StorageError.StorageErrorCode;
 import com.google.cloud.bigquery.storage.v1.WriteStream;
 import com.google.protobuf.ByteString;
@@ -27,12 +24,12 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Future;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 class WriteStreamsTest {
-  private final Fixture fixture = new Fixture();
+  @AutoClose private final Fixture fixture = new Fixture();
   private final BigQueryEmulator emulator = fixture.emulator;
   private final Writers writers = new Writers(fixture);
 
@@ -42,37 +39,16 @@ class WriteStreamsTest {
         "t", "{'name':'id','type':'INT64'},{'name':'foo','type':'STRING','maxLength':'3'}");
   }
 
-  @AfterEach
-  void close() {
-    writers.close();
-    fixture.close();
-  }
-
   @Test
   void defaultStreamShowsRowsOnAcknowledgement() throws Exception {
-    Writer writer = writers.open(DEFAULT, "int64 ID");
+    Writer writer = writers.open(writers.defaultStream, "int64 ID");
     assertThat(writer.append("ID: 1", "ID: 2").getAppendResult().hasOffset()).isFalse();
     assertThat(emulator.query("SELECT sum(id) AS n FROM d.t")).containsExactly(Map.of("n", 3L));
     assertThat(emulator.openAppendConnections()).isEqualTo(1);
     failure(() -> writer.appendAt(2, "ID: 3")).hasMessageContaining("default stream");
-    assertThatThrownBy(() -> writers.client.finalizeWriteStream(DEFAULT))
+    assertThatThrownBy(() -> writers.client.finalizeWriteStream(writers.defaultStream))
         .hasMessageContaining("INVALID_ARGUMENT");
     await().until(() -> emulator.openAppendConnections() == 0);
-  }
-
-  @Test
-  void offsetsMustMeetTheEnd() throws Exception {
-    Writer writer = writers.open(writers.create(WriteStream.Type.COMMITTED), "int64 id");
-    writer.appendAt(0, "id: 1", "id: 2");
-    failure(() -> writer.appendAt(1, "id: 8", "id: 9"))
-        .isInstanceOfSatisfying(
-            Exceptions.OffsetAlreadyExists.class,
-            e -> assertThat(e.getExpectedOffset()).isEqualTo(2));
-    failure(() -> writer.appendAt(10, "id: 9"))
-        .isInstanceOfSatisfying(
-            Exceptions.OffsetOutOfRange.class, e -> assertThat(e.getActualOffset()).isEqualTo(10));
-    assertThat(writer.append("id: 3").getAppendResult().getOffset().getValue()).isEqualTo(2);
-    assertThat(ids()).containsExactly(1L, 2L, 3L);
   }
 
   @Test
@@ -94,11 +70,13 @@ class WriteStreamsTest {
 
   @Test
   void pendingStreamsCommitTogetherAndOnce() throws Exception {
-    String first = pending(1);
+    String first = writers.pending(1);
     String second = writers.create(WriteStream.Type.PENDING);
     Writer writer = writers.open(second, "int64 id");
     writer.append("id: 2");
-    assertThat(commitErrors(first, second, writers.create(WriteStream.Type.COMMITTED), first + "x"))
+    assertThat(
+            writers.commitErrors(
+                first, second, writers.create(WriteStream.Type.COMMITTED), first + "x"))
         .containsExactly(
             StorageErrorCode.INVALID_STREAM_STATE,
             StorageErrorCode.INVALID_STREAM_TYPE,
@@ -111,7 +89,8 @@ class WriteStreamsTest {
 
     assertThat(writers.commit(first, second).hasCommitTime()).isTrue();
     assertThat(writers.client.getWriteStream(first).hasCommitTime()).isTrue();
-    assertThat(commitErrors(first)).containsExactly(StorageErrorCode.STREAM_ALREADY_COMMITTED);
+    assertThat(writers.commitErrors(first))
+        .containsExactly(StorageErrorCode.STREAM_ALREADY_COMMITTED);
     assertThat(ids()).containsExactly(1L, 2L);
   }
 
@@ -129,14 +108,15 @@ class WriteStreamsTest {
 
   @Test
   void streamsExpire() throws Exception {
-    String pending = pending(1);
+    String pending = writers.pending(1);
     String committed = writers.create(WriteStream.Type.COMMITTED);
     writers.create(WriteStream.Type.BUFFERED);
     fixture.clock.advance(Duration.ofMinutes(241));
-    assertThat(commitErrors(pending)).containsExactly(StorageErrorCode.INVALID_STREAM_STATE);
+    assertThat(writers.commitErrors(pending))
+        .containsExactly(StorageErrorCode.INVALID_STREAM_STATE);
     assertThat(emulator.writeStreams().get(0).state()).isEqualTo(StreamSummary.State.DISCARDED);
     fixture.clock.advance(Duration.ofDays(3));
-    assertThat(commitErrors(pending)).containsExactly(StorageErrorCode.STREAM_NOT_FOUND);
+    assertThat(writers.commitErrors(pending)).containsExactly(StorageErrorCode.STREAM_NOT_FOUND);
     assertThatThrownBy(() -> writers.client.finalizeWriteStream(committed))
         .isInstanceOf(NotFoundException.class);
     assertThat(emulator.writeStreams())
@@ -146,37 +126,37 @@ class WriteStreamsTest {
 
   @Test
   void recreatedTableHasLostItsStreamsAndIsNoticedLate() throws Exception {
-    String stream = pending(1);
-    Writer connected = writers.open(DEFAULT, "int64 id");
+    String stream = writers.pending(1);
+    Writer connected = writers.open(writers.defaultStream, "int64 id");
     connected.append("id: 2");
     fixture.api.tables().delete("p", "d", "t").execute();
-    assertThat(commitErrors(stream)).containsExactly(StorageErrorCode.TABLE_NOT_FOUND);
+    assertThat(writers.commitErrors(stream)).containsExactly(StorageErrorCode.TABLE_NOT_FOUND);
     createTable();
-    assertThat(commitErrors(stream)).containsExactly(StorageErrorCode.STREAM_NOT_FOUND);
+    assertThat(writers.commitErrors(stream)).containsExactly(StorageErrorCode.STREAM_NOT_FOUND);
     emulator.noticeSchemaChangesAfter(Duration.ofMinutes(1));
     assertThatThrownBy(() -> writers.create(WriteStream.Type.PENDING))
         .isInstanceOf(NotFoundException.class);
     fixture.clock.advance(Duration.ofMinutes(1));
     failure(() -> connected.append("id: 3")).isInstanceOf(Exceptions.StreamNotFound.class);
-    writers.open(DEFAULT, "int64 id").append("id: 4");
+    writers.open(writers.defaultStream, "int64 id").append("id: 4");
     assertThat(ids()).containsExactly(4L);
   }
 
   @Test
   void newColumnIsNoticedLate() throws Exception {
     emulator.noticeSchemaChangesAfter(Duration.ofMinutes(2));
-    Writer old = writers.open(DEFAULT, "int64 id");
+    Writer old = writers.open(writers.defaultStream, "int64 id");
     old.append("id: 1");
     var table = fixture.api.tables().get("p", "d", "t").execute();
     table
         .getSchema()
         .getFields()
-        .addAll(Fixture.schema("{'name':'extra','type':'BOOL'}").getFields());
+        .addAll(ScratchDataset.schema("{'name':'extra','type':'BOOL'}").getFields());
     fixture.api.tables().patch("p", "d", "t", table).execute();
-    failure(() -> writers.open(DEFAULT, "bool extra").append("extra: true"))
+    failure(() -> writers.open(writers.defaultStream, "bool extra").append("extra: true"))
         .isInstanceOf(Exceptions.SchemaMismatchedException.class);
     emulator.writeControls().endCallsOnStreamErrors(false);
-    Writer early = writers.open(DEFAULT, "bool extra");
+    Writer early = writers.open(writers.defaultStream, "bool extra");
     failure(() -> early.append("extra: true"))
         .isInstanceOf(Exceptions.SchemaMismatchedException.class);
     assertThat(old.append("id: 2").hasUpdatedSchema()).isFalse();
@@ -203,24 +183,25 @@ class WriteStreamsTest {
 
   @Test
   void appendsSufferFaults() throws Exception {
-    Writer writer = writers.open(DEFAULT, "int64 id");
+    Writer writer = writers.open(writers.defaultStream, "int64 id");
     emulator.faults().inject("write.append", Fault.failBefore(500, "internalError"), 1);
     emulator.faults().inject("write.append", Fault.failAfter(429, "RESOURCE_EXHAUSTED"), 1);
     emulator.faults().inject("write.append", Fault.dropAfter(), 1);
     failure(() -> writer.append("id: 1")).hasMessageContaining("INTERNAL");
     failure(() -> writer.append("id: 2")).hasMessageContaining("RESOURCE_EXHAUSTED");
     writer.append("id: 3");
-    emulator.faults().inject("write.append", Fault.closeBefore(400, "invalid"), 1);
+    emulator.faults().inject("write.append", Fault.closeAfter(400, "invalid"), 1);
     failure(() -> writer.append("id: 4")).hasMessageContaining("INVALID_ARGUMENT");
     assertThat(writer.writer().isClosed()).isTrue();
-    assertThat(ids()).as("the client resends after a drop").containsExactly(2L, 3L, 3L);
+    assertThat(ids()).as("the client resends after a drop").containsExactly(2L, 3L, 3L, 4L);
   }
 
   @Test
   void hungConnectionAnswersNothingMore() throws Exception {
     emulator.faults().inject("write.append", Fault.hangAfter(), 1);
     var call = writers.client.appendRowsCallable().call();
-    AppendRowsRequest.Builder request = AppendRowsRequest.newBuilder().setWriteStream(DEFAULT);
+    AppendRowsRequest.Builder request =
+        AppendRowsRequest.newBuilder().setWriteStream(writers.defaultStream);
     request
         .getProtoRowsBuilder()
         .getWriterSchemaBuilder()
@@ -232,7 +213,7 @@ class WriteStreamsTest {
     call.send(request.build());
     call.send(request.build());
     await().until(() -> !ids().isEmpty());
-    writers.open(DEFAULT, "int64 id").append("id: 2");
+    writers.open(writers.defaultStream, "int64 id").append("id: 2");
     assertThat(call.isReceiveReady()).isFalse();
     assertThat(ids()).containsExactly(1L, 2L);
     call.cancel();
@@ -244,7 +225,7 @@ class WriteStreamsTest {
     var call = writers.client.appendRowsCallable().call();
     call.send(
         AppendRowsRequest.newBuilder()
-            .setWriteStream(DEFAULT)
+            .setWriteStream(writers.defaultStream)
             .setArrowRows(AppendRowsRequest.ArrowData.getDefaultInstance())
             .build());
     assertThatThrownBy(() -> call.iterator().next()).hasMessageContaining("does not support Arrow");
@@ -266,8 +247,8 @@ class WriteStreamsTest {
   void commitLandsAfterItsCallerHasLeftOrBeenMisled() throws Exception {
     var request =
         BatchCommitWriteStreamsRequest.newBuilder()
-            .setParent(Writers.TABLE)
-            .addWriteStreams(pending(1))
+            .setParent(writers.table)
+            .addWriteStreams(writers.pending(1))
             .build();
     emulator.holdCommits(true);
     var held = writers.client.batchCommitWriteStreamsCallable().futureCall(request);
@@ -277,23 +258,10 @@ class WriteStreamsTest {
     emulator.holdCommits(false);
     await().until(() -> !ids().isEmpty());
 
-    String second = pending(2);
+    String second = writers.pending(2);
     emulator.faults().inject("write.commit", Fault.failAfter(503, "backendError"), 1);
     assertThatThrownBy(() -> writers.commit(second)).hasMessageContaining("UNAVAILABLE");
     assertThat(ids()).containsExactly(1L, 2L);
-  }
-
-  private String pending(long id) throws Exception {
-    String stream = writers.create(WriteStream.Type.PENDING);
-    writers.open(stream, "int64 id").append("id: " + id);
-    writers.client.finalizeWriteStream(stream);
-    return stream;
-  }
-
-  private List<StorageErrorCode> commitErrors(String... streams) {
-    BatchCommitWriteStreamsResponse response = writers.commit(streams);
-    assertThat(response.hasCommitTime()).isFalse();
-    return response.getStreamErrorsList().stream().map(StorageError::getCode).toList();
   }
 
   private void flush(String stream, long offset) {

@@ -1,18 +1,19 @@
 package dev.millrace.emulators.bigquery;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import com.google.api.gax.core.NoCredentialsProvider;
-import com.google.api.gax.grpc.InstantiatingGrpcChannelProvider;
+import com.google.api.gax.rpc.NotFoundException;
 import com.google.cloud.bigquery.storage.v1.AppendRowsResponse;
 import com.google.cloud.bigquery.storage.v1.BatchCommitWriteStreamsRequest;
 import com.google.cloud.bigquery.storage.v1.BatchCommitWriteStreamsResponse;
 import com.google.cloud.bigquery.storage.v1.BigQueryWriteClient;
-import com.google.cloud.bigquery.storage.v1.BigQueryWriteSettings;
 import com.google.cloud.bigquery.storage.v1.Exceptions;
 import com.google.cloud.bigquery.storage.v1.JsonStreamWriter;
 import com.google.cloud.bigquery.storage.v1.ProtoRows;
 import com.google.cloud.bigquery.storage.v1.ProtoSchema;
+import com.google.cloud.bigquery.storage.v1.StorageError;
+import com.google.cloud.bigquery.storage.v1.StorageError.StorageErrorCode;
 import com.google.cloud.bigquery.storage.v1.StreamWriter;
 import com.google.cloud.bigquery.storage.v1.WriteStream;
 import com.google.common.base.Splitter;
@@ -23,27 +24,28 @@ import com.google.protobuf.Descriptors.Descriptor;
 import com.google.protobuf.Descriptors.FileDescriptor;
 import com.google.protobuf.DynamicMessage;
 import com.google.protobuf.TextFormat;
+import dev.millrace.emulators.contract.Target;
 import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.assertj.core.api.AbstractThrowableAssert;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 
-/** Google's Write API clients, pointed at a fixture's table p:d.t. */
-final class Writers implements AutoCloseable {
-  static final String TABLE = "projects/p/datasets/d/tables/t";
-  static final String DEFAULT = TABLE + "/_default";
+/** Google's Write API clients, pointed at a dataset's table t and closed with it. */
+final class Writers {
+  /** The fields of an upsert or a delete. */
+  static final DescriptorProto CHANGE =
+      message("int64 id", "string v", "string _change_type", "string _CHANGE_SEQUENCE_NUMBER")
+          .build();
 
+  final String table;
+  final String defaultStream;
   final BigQueryWriteClient client;
-  private final List<Runnable> closers = new ArrayList<>();
+  private final Target target;
 
   /** A writer and its message type. Rows are in protobuf's text format. */
   record Writer(StreamWriter writer, Descriptor type) {
@@ -58,7 +60,7 @@ final class Writers implements AutoCloseable {
     }
 
     AppendRowsResponse appendAt(long offset, String... rows) throws Exception {
-      return send(offset, rows).get(30, TimeUnit.SECONDS);
+      return send(offset, rows).get();
     }
 
     AppendRowsResponse append(String... rows) throws Exception {
@@ -74,23 +76,41 @@ final class Writers implements AutoCloseable {
     }
   }
 
-  Writers(Fixture fixture) {
-    BigQueryWriteSettings.Builder settings =
-        BigQueryWriteSettings.newBuilder()
-            .setEndpoint(fixture.emulator.writeHostPort())
-            .setCredentialsProvider(NoCredentialsProvider.create())
-            .setTransportChannelProvider(
-                InstantiatingGrpcChannelProvider.newBuilder()
-                    .setEndpoint(fixture.emulator.writeHostPort())
-                    .setChannelConfigurator(channel -> channel.usePlaintext())
-                    .build());
-    settings.batchCommitWriteStreamsSettings().setRetryableCodes(Set.of());
-    settings.createWriteStreamSettings().setRetryableCodes(Set.of());
-    try {
-      client = BigQueryWriteClient.create(settings.build());
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+  Writers(ScratchDataset dataset) {
+    target = dataset.target;
+    table = "projects/%s/datasets/%s/tables/t".formatted(dataset.project, dataset.name);
+    defaultStream = table + "/_default";
+    client = target.own(() -> BigQueryWriteClient.create(target.writeSettings().build()));
+  }
+
+  /** A change for {@link #CHANGE}. */
+  static String upsert(long id, String value, String sequence) {
+    return "id: %s v: '%s' _change_type: 'UPSERT' _CHANGE_SEQUENCE_NUMBER: '%s'"
+        .formatted(id, value, sequence);
+  }
+
+  /** Waits until the Write API has noticed the table. */
+  void awaitTable() {
+    target
+        .await()
+        .ignoreException(NotFoundException.class)
+        .until(() -> !client.getWriteStream(defaultStream).getName().isEmpty());
+  }
+
+  /** A finalized PENDING stream of one row. */
+  String pending(long id) throws Exception {
+    String stream = create(WriteStream.Type.PENDING);
+    Writer writer = open(stream, "int64 id");
+    writer.append("id: " + id);
+    writer.writer().close();
+    client.finalizeWriteStream(stream);
+    return stream;
+  }
+
+  List<StorageErrorCode> commitErrors(String... streams) {
+    BatchCommitWriteStreamsResponse response = commit(streams);
+    assertThat(response.hasCommitTime()).isFalse();
+    return response.getStreamErrorsList().stream().map(StorageError::getCode).toList();
   }
 
   static AbstractThrowableAssert<?, ?> failure(ThrowingCallable append) {
@@ -99,14 +119,14 @@ final class Writers implements AutoCloseable {
 
   String create(WriteStream.Type type) {
     return client
-        .createWriteStream(TABLE, WriteStream.newBuilder().setType(type).build())
+        .createWriteStream(table, WriteStream.newBuilder().setType(type).build())
         .getName();
   }
 
   BatchCommitWriteStreamsResponse commit(String... streams) {
     return client.batchCommitWriteStreams(
         BatchCommitWriteStreamsRequest.newBuilder()
-            .setParent(TABLE)
+            .setParent(table)
             .addAllWriteStreams(List.of(streams))
             .build());
   }
@@ -131,6 +151,10 @@ final class Writers implements AutoCloseable {
     return open(stream, message(fields).build(), builder -> {});
   }
 
+  Writer changes(String stream) throws Exception {
+    return open(stream, CHANGE, builder -> {});
+  }
+
   Writer open(String stream, DescriptorProto message, Consumer<StreamWriter.Builder> options)
       throws Exception {
     StreamWriter.Builder builder =
@@ -138,21 +162,15 @@ final class Writers implements AutoCloseable {
             .setWriterSchema(ProtoSchema.newBuilder().setProtoDescriptor(message).build());
     options.accept(builder);
     StreamWriter writer = builder.build();
-    closers.add(writer::close);
+    target.onClose(writer);
     FileDescriptorProto file = FileDescriptorProto.newBuilder().addMessageType(message).build();
     return new Writer(
         writer, FileDescriptor.buildFrom(file, new FileDescriptor[0]).getMessageTypes().get(0));
   }
 
   JsonStreamWriter json() throws Exception {
-    JsonStreamWriter writer = JsonStreamWriter.newBuilder(TABLE, client).build();
-    closers.add(writer::close);
+    JsonStreamWriter writer = JsonStreamWriter.newBuilder(table, client).build();
+    target.onClose(writer);
     return writer;
-  }
-
-  @Override
-  public void close() {
-    closers.forEach(Runnable::run);
-    client.close();
   }
 }

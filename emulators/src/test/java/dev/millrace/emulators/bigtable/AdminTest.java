@@ -2,9 +2,9 @@ package dev.millrace.emulators.bigtable;
 
 import static com.google.cloud.bigtable.admin.v2.models.GCRules.GCRULES;
 import static dev.millrace.emulators.bigtable.Rig.TABLE;
-import static dev.millrace.emulators.bigtable.Rig.assertRefused;
-import static dev.millrace.emulators.bigtable.Rig.key;
-import static dev.millrace.emulators.bigtable.Rig.range;
+import static dev.millrace.emulators.bigtable.TableClients.assertRefused;
+import static dev.millrace.emulators.bigtable.TableClients.key;
+import static dev.millrace.emulators.bigtable.TableClients.range;
 import static io.grpc.Status.Code.ALREADY_EXISTS;
 import static io.grpc.Status.Code.FAILED_PRECONDITION;
 import static io.grpc.Status.Code.INVALID_ARGUMENT;
@@ -31,17 +31,14 @@ import com.google.cloud.bigtable.data.v2.models.ReadChangeStreamQuery;
 import com.google.cloud.bigtable.data.v2.models.RowMutation;
 import com.google.cloud.bigtable.data.v2.models.TableId;
 import io.grpc.Status;
-import java.io.IOException;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.extension.RegisterExtension;
 
-@Timeout(60)
 class AdminTest {
-  @RegisterExtension final Rig rig = new Rig();
+  @AutoClose private final Rig rig = new Rig();
 
   @Test
-  void createsListsAndDeletesTables() throws IOException {
+  void createsListsAndDeletesTables() {
     BigtableTableAdminClient admin = rig.tableAdmin();
     admin.createTable(
         CreateTableRequest.of("u")
@@ -65,7 +62,7 @@ class AdminTest {
   }
 
   @Test
-  void testIamPermissionsLeavesOutWhatIsDenied() throws IOException {
+  void testIamPermissionsLeavesOutWhatIsDenied() {
     BigtableTableAdminClient admin = rig.tableAdmin();
     rig.emulator.deny("bigtable.tables.update");
 
@@ -75,7 +72,7 @@ class AdminTest {
   }
 
   @Test
-  void retentionIsOneToSevenDays() throws IOException {
+  void retentionIsOneToSevenDays() {
     BigtableTableAdminClient admin = rig.tableAdmin();
     admin.updateTable(UpdateTableRequest.of("t").addChangeStreamRetention(days(7)));
 
@@ -96,7 +93,7 @@ class AdminTest {
   }
 
   @Test
-  void anUpdateChangesOnlyWhatItsMaskNames() throws IOException {
+  void anUpdateChangesOnlyWhatItsMaskNames() {
     BigtableTableAdminClient admin = rig.tableAdmin();
     var updated = admin.updateTable(UpdateTableRequest.of("t").setDeletionProtection(true));
 
@@ -107,7 +104,7 @@ class AdminTest {
   }
 
   @Test
-  void droppingAFamilyRemovesItsCellsWithoutAChange() throws IOException {
+  void droppingAFamilyRemovesItsCellsWithoutAChange() {
     rig.write("r");
     rig.tableAdmin().modifyFamilies(ModifyColumnFamiliesRequest.of("t").dropFamily("a"));
 
@@ -116,7 +113,7 @@ class AdminTest {
   }
 
   @Test
-  void changeStreamsNeedASingleClusterProfile() throws IOException {
+  void changeStreamsNeedASingleClusterProfile() {
     BigtableInstanceAdminClient admin = rig.instanceAdmin();
     assertThat(admin.getAppProfile("i", "default").getPolicy())
         .isEqualTo(SingleClusterRoutingPolicy.of("i-c1", true));
@@ -148,7 +145,7 @@ class AdminTest {
   }
 
   @Test
-  void aDeniedPermissionBlocksOnlyItsOwnCalls() throws IOException {
+  void aDeniedPermissionBlocksOnlyItsOwnCalls() {
     BigtableTableAdminClient admin = rig.tableAdmin();
     rig.emulator.deny("bigtable.tables.get");
 

@@ -1,10 +1,10 @@
 package dev.millrace.emulators.bigtable;
 
 import static dev.millrace.emulators.bigtable.Rig.TABLE;
-import static dev.millrace.emulators.bigtable.Rig.assertRefused;
-import static dev.millrace.emulators.bigtable.Rig.key;
-import static dev.millrace.emulators.bigtable.Rig.range;
 import static dev.millrace.emulators.bigtable.Rig.set;
+import static dev.millrace.emulators.bigtable.TableClients.assertRefused;
+import static dev.millrace.emulators.bigtable.TableClients.key;
+import static dev.millrace.emulators.bigtable.TableClients.range;
 import static io.grpc.Status.Code.INVALID_ARGUMENT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -20,15 +20,13 @@ import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.extension.RegisterExtension;
 
-@Timeout(120)
 class CapacityTest {
   private static final ByteString MEBIBYTE = ByteString.copyFrom(new byte[1 << 20]);
 
-  @RegisterExtension final Rig rig = new Rig();
+  @AutoClose private final Rig rig = new Rig();
 
   @Test
   void streamsTwoThousandTabletsWithoutAThreadForEach() throws InterruptedException {

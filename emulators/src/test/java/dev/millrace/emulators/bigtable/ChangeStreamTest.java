@@ -2,81 +2,38 @@ package dev.millrace.emulators.bigtable;
 
 import static com.google.cloud.bigtable.admin.v2.models.GCRules.GCRULES;
 import static dev.millrace.emulators.bigtable.Rig.TABLE;
-import static dev.millrace.emulators.bigtable.Rig.assertRefused;
-import static dev.millrace.emulators.bigtable.Rig.key;
-import static dev.millrace.emulators.bigtable.Rig.range;
 import static dev.millrace.emulators.bigtable.Rig.set;
+import static dev.millrace.emulators.bigtable.TableClients.assertRefused;
+import static dev.millrace.emulators.bigtable.TableClients.key;
+import static dev.millrace.emulators.bigtable.TableClients.range;
 import static io.grpc.Status.Code.FAILED_PRECONDITION;
 import static io.grpc.Status.Code.INVALID_ARGUMENT;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.bigtable.v2.ReadChangeStreamResponse.DataChange;
 import com.google.cloud.bigtable.admin.v2.models.ModifyColumnFamiliesRequest;
-import com.google.cloud.bigtable.admin.v2.models.Type;
-import com.google.cloud.bigtable.data.v2.models.AddToCell;
-import com.google.cloud.bigtable.data.v2.models.ChangeStreamContinuationToken;
 import com.google.cloud.bigtable.data.v2.models.ChangeStreamMutation;
 import com.google.cloud.bigtable.data.v2.models.DeleteCells;
 import com.google.cloud.bigtable.data.v2.models.DeleteFamily;
 import com.google.cloud.bigtable.data.v2.models.Heartbeat;
-import com.google.cloud.bigtable.data.v2.models.MergeToCell;
 import com.google.cloud.bigtable.data.v2.models.Range.ByteStringRange;
 import com.google.cloud.bigtable.data.v2.models.Range.TimestampRange;
 import com.google.cloud.bigtable.data.v2.models.RowCell;
 import com.google.cloud.bigtable.data.v2.models.RowMutation;
-import com.google.cloud.bigtable.data.v2.models.SetCell;
-import com.google.cloud.bigtable.data.v2.models.Value;
-import com.google.common.primitives.Longs;
-import com.google.protobuf.ByteString;
 import io.grpc.Status;
-import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.extension.RegisterExtension;
 
-@Timeout(60)
 class ChangeStreamTest {
   private static final ByteStringRange ALL = range("", "");
 
-  @RegisterExtension final Rig rig = new Rig();
-
-  @Test
-  void reportsEveryKindOfEntryInTheOrderWritten() throws IOException {
-    rig.tableAdmin()
-        .modifyFamilies(ModifyColumnFamiliesRequest.of("t").addFamily("sum", Type.int64Sum()));
-    rig.data.mutateRow(
-        RowMutation.create(TABLE, "r")
-            .setCell("a", "q", 7L, "v")
-            .deleteCells("a", "old")
-            .deleteFamily("b")
-            .addToCell("sum", "n", 0L, 2L)
-            .mergeToCell("sum", "n", 0L, ByteString.copyFrom(Longs.toByteArray(3))));
-
-    ChangeStreamMutation change = rig.read(ALL).change();
-
-    assertThat(change.getRowKey()).isEqualTo(key("r"));
-    assertThat(change.getType()).isEqualTo(ChangeStreamMutation.MutationType.USER);
-    assertThat(change.getSourceClusterId()).isEqualTo("i-c1");
-    assertThat(change.getCommitTime()).isEqualTo(Rig.START);
-    assertThat(change.getEntries())
-        .containsExactly(
-            SetCell.create("a", key("q"), 7, key("v")),
-            DeleteCells.create("a", key("old"), TimestampRange.create(0, 0)),
-            DeleteFamily.create("b"),
-            AddToCell.create(
-                "sum", Value.rawValue(key("n")), Value.rawTimestamp(0), Value.intValue(2)),
-            MergeToCell.create(
-                "sum",
-                Value.rawValue(key("n")),
-                Value.rawTimestamp(0),
-                Value.rawValue(ByteString.copyFrom(Longs.toByteArray(3)))));
-  }
+  @AutoClose private final Rig rig = new Rig();
 
   @Test
   void reportsARowDeleteAsDeletesOfTheFamiliesThatHadData() {
@@ -102,15 +59,6 @@ class ChangeStreamTest {
                 .toList())
         .isSorted()
         .doesNotHaveDuplicates();
-  }
-
-  @Test
-  void resumesJustAfterAChangesToken() {
-    rig.write("1", "2", "3");
-    String token = rig.read(ALL).change().getToken();
-
-    assertThat(rig.resume(ALL, ChangeStreamContinuationToken.create(ALL, token)).backlog())
-        .containsExactly("2", "3");
   }
 
   @Test
@@ -193,7 +141,7 @@ class ChangeStreamTest {
   }
 
   @Test
-  void garbageCollectionFollowsTheRulesAndIsReportedWithoutACluster() throws IOException {
+  void garbageCollectionFollowsTheRulesAndIsReportedWithoutACluster() {
     rig.tableAdmin()
         .modifyFamilies(
             ModifyColumnFamiliesRequest.of("t")

@@ -1,8 +1,8 @@
 package dev.millrace.emulators.bigtable;
 
-import static dev.millrace.emulators.bigtable.Rig.assertRefused;
-import static dev.millrace.emulators.bigtable.Rig.key;
-import static dev.millrace.emulators.bigtable.Rig.range;
+import static dev.millrace.emulators.bigtable.TableClients.assertRefused;
+import static dev.millrace.emulators.bigtable.TableClients.key;
+import static dev.millrace.emulators.bigtable.TableClients.range;
 import static io.grpc.Status.Code.INVALID_ARGUMENT;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -20,17 +20,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.extension.RegisterExtension;
 
-@Timeout(60)
 class LayoutTest {
   private static final ByteStringRange ALL = range("", "");
   private static final ByteStringRange LEFT = range("", "m");
   private static final ByteStringRange RIGHT = range("m", "");
 
-  @RegisterExtension final Rig rig = new Rig();
+  @AutoClose private final Rig rig = new Rig();
 
   @Test
   void listsTabletsInUnsignedKeyOrder() {

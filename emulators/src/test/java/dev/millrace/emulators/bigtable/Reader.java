@@ -1,5 +1,7 @@
 package dev.millrace.emulators.bigtable;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.google.api.gax.rpc.ServerStream;
 import com.google.cloud.bigtable.data.v2.models.ChangeStreamMutation;
 import com.google.cloud.bigtable.data.v2.models.ChangeStreamRecord;
@@ -19,6 +21,12 @@ final class Reader implements AutoCloseable {
     records = stream.iterator();
   }
 
+  /** Fails with the whole record if it is of another kind. */
+  static <T> T as(Class<T> kind, ChangeStreamRecord record) {
+    assertThat(record).isInstanceOf(kind);
+    return kind.cast(record);
+  }
+
   ChangeStreamRecord next() {
     return records.next();
   }
@@ -36,18 +44,18 @@ final class Reader implements AutoCloseable {
   }
 
   ChangeStreamMutation change() {
-    return (ChangeStreamMutation) nextButHeartbeats();
+    return as(ChangeStreamMutation.class, nextButHeartbeats());
   }
 
   CloseStream closing() {
-    return (CloseStream) nextButHeartbeats();
+    return as(CloseStream.class, nextButHeartbeats());
   }
 
   Heartbeat heartbeat() {
-    return (Heartbeat) next();
+    return as(Heartbeat.class, next());
   }
 
-  /** The rows changed up to the next heartbeat, which shows that the reader has caught up. */
+  /** The rows changed up to the next heartbeat, which the emulator sends once caught up. */
   List<String> backlog() {
     List<String> rows = new ArrayList<>();
     for (ChangeStreamRecord record = next(); !(record instanceof Heartbeat); record = next()) {

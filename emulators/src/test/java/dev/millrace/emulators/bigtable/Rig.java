@@ -1,66 +1,39 @@
 package dev.millrace.emulators.bigtable;
 
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
-import com.google.api.gax.core.NoCredentialsProvider;
-import com.google.api.gax.grpc.GrpcTransportChannel;
-import com.google.api.gax.rpc.FixedTransportChannelProvider;
 import com.google.bigtable.v2.Mutation;
 import com.google.bigtable.v2.ReadChangeStreamRequest;
 import com.google.bigtable.v2.RowRange;
 import com.google.bigtable.v2.StreamPartition;
-import com.google.cloud.bigtable.admin.v2.BigtableInstanceAdminClient;
-import com.google.cloud.bigtable.admin.v2.BigtableInstanceAdminSettings;
-import com.google.cloud.bigtable.admin.v2.BigtableTableAdminClient;
-import com.google.cloud.bigtable.admin.v2.BigtableTableAdminSettings;
-import com.google.cloud.bigtable.data.v2.BigtableDataClient;
-import com.google.cloud.bigtable.data.v2.BigtableDataSettings;
-import com.google.cloud.bigtable.data.v2.models.ChangeStreamContinuationToken;
 import com.google.cloud.bigtable.data.v2.models.Range.ByteStringRange;
-import com.google.cloud.bigtable.data.v2.models.ReadChangeStreamQuery;
 import com.google.cloud.bigtable.data.v2.models.TableId;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Timestamp;
+import dev.millrace.emulators.contract.EmulatorTarget;
 import io.grpc.ManagedChannel;
-import io.grpc.ManagedChannelBuilder;
-import io.grpc.Status;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.ZoneId;
-import java.time.ZoneOffset;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.List;
-import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
-import org.junit.jupiter.api.extension.AfterEachCallback;
-import org.junit.jupiter.api.extension.ExtensionContext;
 
-/** An emulator on a clock that moves only when told, one streamed table, and Google's clients. */
-final class Rig implements AfterEachCallback {
+/** Table t on the emulator, streamed from {@link #START}, with the emulator's controls. */
+final class Rig extends TableClients {
   static final TableId TABLE = TableId.of("t");
-  static final String TABLE_NAME = "projects/p/instances/i/tables/t";
   static final Instant START = Instant.parse("2026-03-01T10:00:00.123456Z");
+  private static final String TABLE_NAME = "projects/p/instances/i/tables/t";
 
-  private volatile Instant now = START;
-  private final Deque<AutoCloseable> resources = new ArrayDeque<>();
-  final BigtableEmulator emulator = own(BigtableEmulator.start(new StillClock()));
-  final EmulatedTable table = emulator.createTable("p", "i", "t", "a", "b");
-  final BigtableDataClient data = dataClient("default");
+  final BigtableEmulator emulator;
+  final EmulatedTable table;
+  private final EmulatorTarget emulators;
 
   Rig() {
+    this(new EmulatorTarget(START));
+  }
+
+  private Rig(EmulatorTarget emulators) {
+    super(emulators, "t");
+    this.emulators = emulators;
+    emulator = emulators.bigtableEmulator();
+    table = emulator.createTable("p", "i", "t", "a", "b");
     table.enableStream(Duration.ofDays(2));
-  }
-
-  static ByteString key(String text) {
-    return ByteString.copyFromUtf8(text);
-  }
-
-  static ByteStringRange range(String start, String end) {
-    return ByteStringRange.create(start, end);
   }
 
   static Mutation set(String family, String qualifier, long micros, ByteString value) {
@@ -74,91 +47,6 @@ final class Rig implements AfterEachCallback {
         .build();
   }
 
-  static void assertRefused(Status.Code code, String text, ThrowingCallable call) {
-    assertThatThrownBy(call)
-        .satisfies(
-            thrown -> {
-              assertThat(Status.fromThrowable(thrown).getCode())
-                  .as("status of %s", thrown)
-                  .isEqualTo(code);
-              assertThat(Status.fromThrowable(thrown).getDescription()).contains(text);
-            });
-  }
-
-  Instant advance(Duration time) {
-    Instant later = now.plus(time);
-    now = later;
-    return later;
-  }
-
-  void write(String... rows) {
-    for (String row : rows) {
-      table.mutate(key(row), List.of(set("a", "q", 0, key("v"))));
-    }
-  }
-
-  ReadChangeStreamQuery query(ByteStringRange range) {
-    return ReadChangeStreamQuery.create("t")
-        .streamPartition(range)
-        .heartbeatDuration(Duration.ofMillis(20));
-  }
-
-  Reader read(ReadChangeStreamQuery query) {
-    return own(new Reader(data.readChangeStream(query)));
-  }
-
-  Reader read(ByteStringRange range) {
-    return read(query(range).startTime(START));
-  }
-
-  Reader resume(ByteStringRange range, ChangeStreamContinuationToken... tokens) {
-    return read(query(range).continuationTokens(List.of(tokens)));
-  }
-
-  BigtableDataClient dataClient(String profile) {
-    try {
-      return own(
-          BigtableDataClient.create(
-              BigtableDataSettings.newBuilderForEmulator("127.0.0.1", emulator.port())
-                  .setProjectId("p")
-                  .setInstanceId("i")
-                  .setAppProfileId(profile)
-                  .build()));
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-  }
-
-  BigtableTableAdminClient tableAdmin() throws IOException {
-    return own(
-        BigtableTableAdminClient.create(
-            BigtableTableAdminSettings.newBuilderForEmulator("127.0.0.1", emulator.port())
-                .setProjectId("p")
-                .setInstanceId("i")
-                .build()));
-  }
-
-  BigtableInstanceAdminClient instanceAdmin() throws IOException {
-    var settings =
-        BigtableInstanceAdminSettings.newBuilder()
-            .setProjectId("p")
-            .setCredentialsProvider(NoCredentialsProvider.create());
-    settings
-        .stubSettings()
-        .setEndpoint(emulator.hostPort())
-        .setTransportChannelProvider(
-            FixedTransportChannelProvider.create(GrpcTransportChannel.create(connect())));
-    return own(BigtableInstanceAdminClient.create(settings.build()));
-  }
-
-  /** A connection of its own, for what the hand-written clients hide or cannot send. */
-  ManagedChannel connect() {
-    ManagedChannel channel =
-        ManagedChannelBuilder.forAddress("127.0.0.1", emulator.port()).usePlaintext().build();
-    resources.push(channel::shutdownNow);
-    return channel;
-  }
-
   static ReadChangeStreamRequest.Builder rawRequest(ByteString start, ByteString end) {
     return ReadChangeStreamRequest.newBuilder()
         .setTableName(TABLE_NAME)
@@ -169,32 +57,22 @@ final class Rig implements AfterEachCallback {
             Timestamp.newBuilder().setSeconds(START.getEpochSecond()).setNanos(START.getNano()));
   }
 
-  @Override
-  public void afterEach(ExtensionContext context) throws Exception {
-    for (AutoCloseable resource : resources) {
-      resource.close();
+  void write(String... rows) {
+    for (String row : rows) {
+      table.mutate(key(row), List.of(set("a", "q", 0, key("v"))));
     }
   }
 
-  private <T extends AutoCloseable> T own(T resource) {
-    resources.push(resource);
-    return resource;
+  Instant advance(Duration time) {
+    target.pass(time);
+    return target.now();
   }
 
-  private final class StillClock extends Clock {
-    @Override
-    public Instant instant() {
-      return now;
-    }
+  Reader read(ByteStringRange range) {
+    return read(query(range).startTime(START));
+  }
 
-    @Override
-    public ZoneId getZone() {
-      return ZoneOffset.UTC;
-    }
-
-    @Override
-    public Clock withZone(ZoneId zone) {
-      throw new UnsupportedOperationException();
-    }
+  ManagedChannel connect() {
+    return emulators.connect();
   }
 }

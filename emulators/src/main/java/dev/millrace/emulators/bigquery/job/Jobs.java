@@ -79,12 +79,12 @@ public final class Jobs implements AutoCloseable {
     String location =
         reference.hasNonNull("location")
             ? reference.path("location").asText()
-            : catalog.location(dataset);
+            : catalog.datasets().location(dataset);
     JobName name = name(project, location, id);
     if (history().containsKey(name)) {
       throw new ApiException(409, "duplicate", "Already Exists: Job " + name);
     }
-    if (!catalog.location(dataset).equalsIgnoreCase(location)) {
+    if (!catalog.datasets().location(dataset).equalsIgnoreCase(location)) {
       throw ApiException.notFound(
           "Not found: Dataset " + dataset + " was not found in location " + location);
     }

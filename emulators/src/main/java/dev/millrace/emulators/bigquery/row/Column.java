@@ -24,6 +24,12 @@ public record Column(
   /** The parameters of NUMERIC(P,S) or BIGNUMERIC(P,S). */
   public record Digits(int precision, int scale, RoundingMode rounding) {}
 
+  /** A nullable column with no fields, limits or default. */
+  public static Column plain(String name, ColumnType type) {
+    return new Column(
+        name, type, Mode.NULLABLE, List.of(), Optional.empty(), Optional.empty(), Optional.empty());
+  }
+
   /** Column names ignore case. */
   public static Optional<Column> find(List<Column> columns, String name) {
     return columns.stream().filter(column -> column.name.equalsIgnoreCase(name)).findFirst();

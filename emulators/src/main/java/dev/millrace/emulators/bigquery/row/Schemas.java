@@ -14,7 +14,6 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** Reads the {@code fields} array of a REST schema, and refuses one that BigQuery would. */
 public final class Schemas {
@@ -138,18 +137,7 @@ public final class Schemas {
     if (!element.hasDate()) {
       throw invalid(name, "cannot be a RANGE of " + element);
     }
-    return Stream.of("start", "end")
-        .map(
-            bound ->
-                new Column(
-                    bound,
-                    element,
-                    Column.Mode.NULLABLE,
-                    List.of(),
-                    Optional.empty(),
-                    Optional.empty(),
-                    Optional.empty()))
-        .toList();
+    return List.of(Column.plain("start", element), Column.plain("end", element));
   }
 
   private static Optional<Column.Digits> digits(String name, ColumnType type, JsonNode field) {

@@ -8,7 +8,6 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Sets;
 import dev.millrace.emulators.bigquery.row.Column;
 import dev.millrace.emulators.http.ApiException;
-import dev.millrace.emulators.http.Json;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -21,16 +20,15 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 
-/** The datasets, their tables and the tables' rows. Each operation is atomic. */
+/** The datasets' tables and their rows. Each operation is atomic. */
 public final class Catalog implements AutoCloseable {
-  private static final Pattern DATASET_ID = Pattern.compile("\\w{1,1024}");
   private static final Pattern TABLE_ID =
       Pattern.compile("[\\p{L}\\p{M}\\p{N}\\p{Pc}\\p{Pd}\\p{Zs}]+");
 
   private final Clock clock;
   private final Quotas quotas;
   private final RowStore rows = new RowStore();
-  private final Map<DatasetName, ObjectNode> datasets = new HashMap<>();
+  private final Datasets datasets;
   private final Map<TableName, Table> tables = new HashMap<>();
   private final Map<TableName, List<Table>> schemaVersions = new HashMap<>();
   private final Map<TableName, KeyedRows> keyed = new HashMap<>();
@@ -40,49 +38,11 @@ public final class Catalog implements AutoCloseable {
   public Catalog(Clock clock, Quotas quotas) {
     this.clock = clock;
     this.quotas = quotas;
+    this.datasets = new Datasets(clock);
   }
 
-  public synchronized ObjectNode createDataset(DatasetName name, ObjectNode properties) {
-    Json.allowOnly(
-        properties,
-        "dataset",
-        Set.of("datasetReference", "location", "description", "friendlyName", "labels"));
-    Labels.check(properties.path("labels"));
-    if (!DATASET_ID.matcher(name.dataset()).matches()) {
-      throw ApiException.invalid("Invalid dataset ID \"" + name.dataset() + "\".");
-    }
-    if (hasDataset(name)) {
-      throw new ApiException(409, "duplicate", "Already Exists: Dataset " + name);
-    }
-    ObjectNode resource =
-        properties
-            .deepCopy()
-            .put("kind", "bigquery#dataset")
-            .put("id", name.toString())
-            .put("location", properties.path("location").asText("US"))
-            .put("creationTime", Long.toString(clock.millis()));
-    resource
-        .putObject("datasetReference")
-        .put("projectId", name.project())
-        .put("datasetId", name.dataset());
-    datasets.put(name, resource);
-    return resource;
-  }
-
-  public synchronized boolean hasDataset(DatasetName name) {
-    return datasets.containsKey(name);
-  }
-
-  public synchronized ObjectNode dataset(DatasetName name) {
-    ObjectNode dataset = datasets.get(name);
-    if (dataset == null) {
-      throw ApiException.notFound("Not found: Dataset " + name);
-    }
-    return dataset;
-  }
-
-  public String location(DatasetName name) {
-    return dataset(name).path("location").asText();
+  public Datasets datasets() {
+    return datasets;
   }
 
   public synchronized void deleteDataset(DatasetName name, boolean withTables) {
@@ -123,12 +83,12 @@ public final class Catalog implements AutoCloseable {
   }
 
   public synchronized Table get(TableName name) {
-    var unused = dataset(name.dataset());
+    var unused = datasets.get(name.dataset());
     return find(name).orElseThrow(name::notFound);
   }
 
   public synchronized List<Table> list(DatasetName dataset) {
-    var unused = dataset(dataset);
+    var unused = datasets.get(dataset);
     return liveTables().stream()
         .filter(table -> table.name().dataset().equals(dataset))
         .sorted(Comparator.comparing(table -> table.name().table()))
@@ -236,7 +196,7 @@ public final class Catalog implements AutoCloseable {
         .put("id", table.name().toString())
         .put("etag", table.etag())
         .put("type", "TABLE")
-        .put("location", location(table.name().dataset()))
+        .put("location", datasets.location(table.name().dataset()))
         .put("creationTime", Long.toString(table.created().toEpochMilli()))
         .put("lastModifiedTime", Long.toString(table.modified().toEpochMilli()))
         .put("numRows", Long.toString(count(table)))
@@ -262,7 +222,7 @@ public final class Catalog implements AutoCloseable {
   }
 
   private Table newTable(TableName name, TableDefinition definition) {
-    var unused = dataset(name.dataset());
+    var unused = datasets.get(name.dataset());
     if (!TABLE_ID.matcher(name.table()).matches() || name.table().getBytes(UTF_8).length > 1024) {
       throw ApiException.invalid("Invalid table ID \"" + name.table() + "\".");
     }

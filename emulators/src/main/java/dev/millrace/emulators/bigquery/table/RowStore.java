@@ -40,6 +40,10 @@ final class RowStore implements AutoCloseable {
                   StreamReadConstraints.builder().maxStringLength(Integer.MAX_VALUE).build())
               .build());
 
+  private interface RowVisitor {
+    void visit(ResultSet row) throws SQLException, IOException;
+  }
+
   private interface Work<T> {
     T run(Statement statement) throws SQLException, IOException;
   }
@@ -101,18 +105,11 @@ final class RowStore implements AutoCloseable {
 
   /** Shows the visitor each row and its id. */
   void scan(long table, ObjLongConsumer<JsonNode> visitor) {
-    transaction(
-        "ROLLBACK",
-        statement -> {
-          try (ResultSet result =
-              statement.executeQuery(
-                  "SELECT content, id FROM " + ROWS + " WHERE table_id = " + table)) {
-            while (result.next()) {
-              visitor.accept(MAPPER.readTree(result.getString(1)), result.getLong(2));
-            }
-          }
-          return table;
-        });
+    select(
+        "content, id",
+        table,
+        "",
+        row -> visitor.accept(MAPPER.readTree(row.getString(1)), row.getLong(2)));
   }
 
   void deletePartitionsUpTo(long table, long last) {
@@ -128,20 +125,10 @@ final class RowStore implements AutoCloseable {
   }
 
   List<JsonNode> read(long table, long offset, long limit) {
-    return transaction(
-        "ROLLBACK",
-        statement -> {
-          List<JsonNode> rows = new ArrayList<>();
-          try (ResultSet result =
-              statement.executeQuery(
-                  "SELECT content FROM %s WHERE table_id = %s ORDER BY rowid LIMIT %s OFFSET %s"
-                      .formatted(ROWS, table, limit, offset))) {
-            while (result.next()) {
-              rows.add(MAPPER.readTree(result.getString(1)));
-            }
-          }
-          return rows;
-        });
+    List<JsonNode> rows = new ArrayList<>();
+    String page = " ORDER BY rowid LIMIT " + limit + " OFFSET " + offset;
+    select("content", table, page, row -> rows.add(MAPPER.readTree(row.getString(1))));
+    return rows;
   }
 
   /** The views last only as long as the query's transaction, which is rolled back. */
@@ -190,18 +177,22 @@ final class RowStore implements AutoCloseable {
   }
 
   private Set<Long> numbers(String selection, long table) {
-    return transaction(
+    Set<Long> numbers = new HashSet<>();
+    select(selection, table, "", row -> numbers.add(row.getLong(1)));
+    return numbers;
+  }
+
+  private void select(String selection, long table, String ending, RowVisitor visitor) {
+    String sql = "SELECT " + selection + " FROM " + ROWS + " WHERE table_id = " + table + ending;
+    transaction(
         "ROLLBACK",
         statement -> {
-          Set<Long> numbers = new HashSet<>();
-          try (ResultSet result =
-              statement.executeQuery(
-                  "SELECT " + selection + " FROM " + ROWS + " WHERE table_id = " + table)) {
+          try (ResultSet result = statement.executeQuery(sql)) {
             while (result.next()) {
-              numbers.add(result.getLong(1));
+              visitor.visit(result);
             }
           }
-          return numbers;
+          return table;
         });
   }
 

@@ -15,8 +15,8 @@ import java.util.regex.Pattern;
 
 /** The two pseudo-columns of change data capture. */
 final class ChangeColumns {
-  static final Column TYPE = column("_CHANGE_TYPE");
-  static final Column SEQUENCE = column("_CHANGE_SEQUENCE_NUMBER");
+  static final Column TYPE = Column.plain("_CHANGE_TYPE", ColumnType.STRING);
+  static final Column SEQUENCE = Column.plain("_CHANGE_SEQUENCE_NUMBER", ColumnType.STRING);
 
   private static final int MAX_COLUMNS = 2000;
   private static final Pattern SECTIONS =
@@ -65,16 +65,5 @@ final class ChangeColumns {
         .splitToStream(text)
         .map(section -> Long.parseUnsignedLong(section, 16))
         .toList();
-  }
-
-  private static Column column(String name) {
-    return new Column(
-        name,
-        ColumnType.STRING,
-        Column.Mode.NULLABLE,
-        List.of(),
-        Optional.empty(),
-        Optional.empty(),
-        Optional.empty());
   }
 }

@@ -31,8 +31,7 @@ final class Exchange<T> {
    * @param accept checks the request, faults or none, and gives its effect
    * @param inBand puts an injected error inside a response, if the method can
    */
-  void serve(
-      WriteControls.Gate gate, Supplier<Supplier<T>> accept, Function<WriteError, T> inBand) {
+  void serve(Gate gate, Supplier<Supplier<T>> accept, Function<WriteError, T> inBand) {
     if (over) {
       return;
     }

@@ -17,22 +17,6 @@ public final class WriteControls {
   private volatile boolean streamErrorsEndCalls = true;
   private volatile Optional<Refusal> refusal = Optional.empty();
 
-  /** Calls wait here while it is held. */
-  static final class Gate {
-    private boolean held;
-
-    synchronized void hold(boolean hold) {
-      held = hold;
-      notifyAll();
-    }
-
-    synchronized void pass() throws InterruptedException {
-      while (held) {
-        wait();
-      }
-    }
-  }
-
   public void holdAppends(boolean hold) {
     appends.hold(hold);
   }

@@ -28,7 +28,7 @@ final class WriteService extends BigQueryWriteGrpc.BigQueryWriteImplBase {
   private final WriteControls controls;
   private final Faults faults;
   private final Clock clock;
-  private final WriteControls.Gate neverHeld = new WriteControls.Gate();
+  private final Gate neverHeld = new Gate();
   private final AtomicInteger openConnections = new AtomicInteger();
   private final AtomicInteger largestRequest = new AtomicInteger();
 
@@ -145,8 +145,7 @@ final class WriteService extends BigQueryWriteGrpc.BigQueryWriteImplBase {
     };
   }
 
-  private <T> void unary(
-      String method, WriteControls.Gate gate, StreamObserver<T> call, Supplier<T> effect) {
+  private <T> void unary(String method, Gate gate, StreamObserver<T> call, Supplier<T> effect) {
     Exchange<T> exchange = new Exchange<>(method, faults, call);
     exchange.serve(
         gate,

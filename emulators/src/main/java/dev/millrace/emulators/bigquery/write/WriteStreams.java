@@ -221,6 +221,6 @@ final class WriteStreams {
   }
 
   private String location(TableName table) {
-    return catalog.location(table.dataset()).toLowerCase(Locale.ROOT);
+    return catalog.datasets().location(table.dataset()).toLowerCase(Locale.ROOT);
   }
 }

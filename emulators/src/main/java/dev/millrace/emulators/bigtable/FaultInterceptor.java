@@ -16,7 +16,7 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /** Turns calls away before they reach a service: denied permissions and planned failures. */
-final class Faults implements ServerInterceptor {
+final class FaultInterceptor implements ServerInterceptor {
   private static final Map<String, String> PERMISSIONS =
       Map.ofEntries(
           Map.entry("PingAndWarm", "bigtable.instances.ping"),
