@@ -9,12 +9,9 @@ import dev.millrace.bigtable.admin.AdminClient;
 import dev.millrace.bigtable.config.Retention;
 import dev.millrace.bigtable.config.SourceConfig;
 import dev.millrace.bigtable.config.TableRef;
-import dev.millrace.bigtable.read.Connection;
 import dev.millrace.bigtable.read.Patience;
 import dev.millrace.common.GoogleAccess;
-import io.grpc.MethodDescriptor;
 import io.grpc.Status;
-import io.grpc.stub.ClientCalls;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -98,6 +95,27 @@ class LifeCycleTest extends SourceFixture {
 
     assertThat(awaitFailure()).contains("before the oldest change", "Give earliest");
     assertThat(connect.storedOffsets()).isEmpty();
+  }
+
+  @Test
+  void aStartTimeThatHasExpiredSinceItWasUsedBlocksNoEditAndNoRestart() {
+    connect.start(settings);
+    awaitReading();
+    connect.stop();
+    write("row", "1");
+    settings.put("start.time", Instant.now().minus(Duration.ofDays(30)).toString());
+
+    assertThat(problems()).isEmpty();
+    connect.start(settings);
+    assertThat(awaitValues(1)).hasSize(1);
+  }
+
+  @Test
+  void aWorkerWhoseClockIsFarAheadIsToldToCheckIt() {
+    skew.set(Duration.ofHours(-1));
+    connect.start(settings);
+
+    assertThat(awaitFailure()).contains("the worker's clock");
   }
 
   @Test
@@ -186,18 +204,8 @@ class LifeCycleTest extends SourceFixture {
     request
         .getAppProfileBuilder()
         .setMultiClusterRoutingUseAny(AppProfile.MultiClusterRoutingUseAny.getDefaultInstance());
-    GoogleAccess access = new GoogleAccess(SourceConfig.from(settings).gcp(), environment);
-    try (Connection admin = Connection.toAdmin(access)) {
-      var create =
-          Connection.method(
-              MethodDescriptor.MethodType.UNARY,
-              "google.bigtable.admin.v2.BigtableInstanceAdmin/CreateAppProfile",
-              request.build(),
-              AppProfile.getDefaultInstance());
-      var unused =
-          ClientCalls.blockingUnaryCall(
-              admin.call(create, "", Patience.BRIEF::limit), request.build());
-    }
+    administer(
+        "BigtableInstanceAdmin/CreateAppProfile", request.build(), AppProfile.getDefaultInstance());
     settings.put("bigtable.app.profile.id", "anywhere");
 
     assertThat(problems().get("bigtable.app.profile.id")).contains("single-cluster routing");

@@ -17,6 +17,7 @@ import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.source.ConnectorTransactionBoundaries;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.ResourceLock;
 
 class LongRunningTest extends SourceFixture {
 
@@ -112,6 +113,7 @@ class LongRunningTest extends SourceFixture {
   }
 
   @Test
+  @ResourceLock(HEAP)
   void theLargestCellGoesThroughOverflow() {
     overflowToBucket();
     ByteString mebibyte = bytes("0123456789abcdef".repeat(1 << 16));
@@ -149,6 +151,20 @@ class LongRunningTest extends SourceFixture {
 
     assertThat(awaitFailure()).contains("overflow.location", "storage.objects.create");
     assertThat(records(TOPIC)).isEmpty();
+  }
+
+  @Test
+  void anUploadThatAPolicyForbidsIsNotTakenForACellThatIsAlreadyStored() {
+    overflowToBucket();
+    storage
+        .faults()
+        .inject("objects.insert", Fault.failBefore(412, "orgPolicyConstraintFailed"), 1);
+    connect.start(settings);
+    write("row", "x".repeat(1_500_000));
+
+    Waits.await().until(() -> !connect.failures().isEmpty() || !records(TOPIC).isEmpty());
+    assertThat(records(TOPIC)).isEmpty();
+    assertThat(awaitFailure()).contains("Could not write a large cell", "policy");
   }
 
   @Test

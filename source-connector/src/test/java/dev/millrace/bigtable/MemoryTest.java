@@ -1,41 +1,38 @@
 package dev.millrace.bigtable;
 
+import static dev.millrace.bigtable.Waits.await;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import com.google.protobuf.ByteString;
 import dev.millrace.bigtable.config.SourceConfig;
 import dev.millrace.bigtable.partition.KeyRange;
-import dev.millrace.bigtable.partition.Piece;
 import dev.millrace.bigtable.partition.Position;
 import dev.millrace.bigtable.read.Budget;
-import dev.millrace.bigtable.read.Change;
 import dev.millrace.bigtable.read.ChangeReader;
+import dev.millrace.bigtable.read.Hoarder;
 import dev.millrace.bigtable.read.Patience;
-import dev.millrace.bigtable.read.Receiver;
 import dev.millrace.bigtable.read.TableClient;
 import dev.millrace.common.GoogleAccess;
-import io.grpc.Status;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.ResourceLock;
 
 class MemoryTest extends SourceFixture {
   private static final long LIMIT = 16 << 20;
   private static final int PARTITIONS = 150;
 
   private final Budget budget = new Budget(LIMIT);
-  private final AtomicLong held = new AtomicLong();
-  private final Queue<Object> heard = new ConcurrentLinkedQueue<>();
+  private final Hoarder hoarder = new Hoarder();
+  private final AtomicLong held = hoarder.held;
 
   @Test
+  @ResourceLock(HEAP)
   void aBurstOnEveryPartitionStaysWithinTheBufferUntilItIsTaken() {
     List<ByteString> rows =
         IntStream.range(0, PARTITIONS).mapToObj(i -> bytes("r" + (100 + i))).toList();
@@ -47,10 +44,14 @@ class MemoryTest extends SourceFixture {
     try (TableClient client = new TableClient(access, config.table(), Patience.BRIEF);
         ChangeReader reader =
             new ChangeReader(
-                client, budget, Duration.ofSeconds(20), Executors.defaultThreadFactory())) {
+                client,
+                budget,
+                Duration.ofSeconds(20),
+                Duration.ofHours(1),
+                Executors.defaultThreadFactory())) {
       for (int i = 0; i < PARTITIONS; i++) {
         ByteString end = i + 1 < PARTITIONS ? rows.get(i + 1) : ByteString.EMPTY;
-        var unused = reader.open(new KeyRange(rows.get(i), end), List.of(now), new Hoarder());
+        var unused = reader.open(new KeyRange(rows.get(i), end), List.of(now), hoarder);
       }
       eventually(() -> assertThat(bigtable.openStreams()).isEqualTo(PARTITIONS));
       ByteString value = bytes("x".repeat(400_000));
@@ -62,37 +63,8 @@ class MemoryTest extends SourceFixture {
       eventually(
           () -> {
             budget.release(held.getAndSet(0));
-            assertThat(heard).containsExactlyInAnyOrderElementsOf(rows);
+            assertThat(hoarder.heard).containsExactlyInAnyOrderElementsOf(rows);
           });
-    }
-  }
-
-  /** Gives nothing back to the budget, like a task that is not polled. */
-  private final class Hoarder implements Receiver {
-    @Override
-    public void change(Change change, String token, long watermark, long bytes) {
-      held.addAndGet(bytes);
-      heard.add(change.rowKey());
-    }
-
-    @Override
-    public void heartbeat(String token, long watermark, long bytes) {
-      held.addAndGet(bytes);
-    }
-
-    @Override
-    public void closed(List<Piece> pieces) {
-      heard.add(pieces);
-    }
-
-    @Override
-    public void refused(Status status) {
-      heard.add(status);
-    }
-
-    @Override
-    public void failed(Throwable cause) {
-      heard.add(cause);
     }
   }
 }

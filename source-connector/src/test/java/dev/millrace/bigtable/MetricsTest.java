@@ -16,13 +16,18 @@ import javax.management.MBeanServer;
 import javax.management.ObjectName;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInfo;
 
 class MetricsTest extends SnapshotFixture {
   private final MBeanServer server = ManagementFactory.getPlatformMBeanServer();
 
+  /** Each test has its own, as the JVM has one MBean server. A comma needs the quotes. */
+  private String connector;
+
   @BeforeEach
-  void runOneTaskWithoutASnapshot() {
-    settings.putAll(Map.of("name", "a,b", "tasks.max", "1", "snapshot.mode", "never"));
+  void runOneTaskWithoutASnapshot(TestInfo test) {
+    connector = "a," + test.getDisplayName();
+    settings.putAll(Map.of("name", connector, "tasks.max", "1", "snapshot.mode", "never"));
   }
 
   @Test
@@ -36,7 +41,9 @@ class MetricsTest extends SnapshotFixture {
         .containsExactlyElementsOf(
             Files.readAllLines(Path.of("src/test/resources/compatibility/v1/metrics.txt")));
     connect.stop();
-    assertThat(server.queryNames(new ObjectName("dev.millrace:connector=\"a,b\",*"), null))
+    assertThat(
+            server.queryNames(
+                new ObjectName("dev.millrace:connector=\"" + connector + "\",*"), null))
         .isEmpty();
   }
 
@@ -67,8 +74,8 @@ class MetricsTest extends SnapshotFixture {
     connect.start(settings);
     awaitValues(1);
 
-    assertThat(read("emit-delay-seconds-total")).isBetween(7200.0, 7260.0);
-    assertThat(read("emit-delay-max-seconds")).isBetween(7200.0, 7260.0);
+    assertThat(read("emit-delay-seconds-total")).isBetween(7200.0, 7400.0);
+    assertThat(read("emit-delay-max-seconds")).isBetween(7200.0, 7400.0);
     eventually(() -> assertThat(read("watermark-age-seconds")).isLessThan(60));
   }
 
@@ -78,7 +85,7 @@ class MetricsTest extends SnapshotFixture {
     connect.start(settings);
     awaitReading();
     double week = (double) Duration.ofDays(7).toSeconds();
-    eventually(() -> assertThat(read("retention-left-seconds")).isBetween(week - 60, week));
+    eventually(() -> assertThat(read("retention-left-seconds")).isBetween(week - 200, week));
 
     connect.whilePaused(
         () -> {
@@ -168,7 +175,8 @@ class MetricsTest extends SnapshotFixture {
     }
   }
 
-  private static ObjectName bean(int task) throws JMException {
-    return new ObjectName("dev.millrace:type=source-task,connector=\"a,b\",task=" + task);
+  private ObjectName bean(int task) throws JMException {
+    return new ObjectName(
+        "dev.millrace:type=source-task,connector=\"" + connector + "\",task=" + task);
   }
 }

@@ -53,6 +53,8 @@ class PartitionsTest extends SourceFixture {
   @Test
   void keepsRowOrderWhenTheLayoutChangesFasterThanItIsFollowed() {
     connect.start(settings);
+    // Until the origin is stored, a new plan would pick a later "now".
+    awaitReading();
     Random random = new Random(7);
     for (int round = 0; round < 30; round++) {
       writeEveryRow();

@@ -18,6 +18,7 @@ import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.json.JsonConverter;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.ResourceLock;
 
 class RecordsTest extends SourceFixture {
   private static final ByteString BINARY = ByteString.fromHex("61ff5cc3a9");
@@ -169,6 +170,7 @@ class RecordsTest extends SourceFixture {
   }
 
   @Test
+  @ResourceLock(HEAP)
   void aChangeOfTheMostEntriesThatBigtableAllowsArrivesWhole() {
     connect.start(settings);
     table.mutate(

@@ -16,12 +16,6 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class SnapshotOffsetsTest {
-  private static final Map<String, String> SETTINGS =
-      Map.of(
-          "gcp.project.id", "p",
-          "bigtable.instance.id", "i",
-          "bigtable.table.id", "t",
-          "topic", "changes");
   private static final Map<String, ?> SNAPSHOT = Map.of("snapshot", "p/i/t");
   private static final Map<String, ?> MANIFEST =
       Map.of("version", 1, "id", 7, "chunks", 3, "boundaries", "YQ==,bQ==");
@@ -76,7 +70,7 @@ class SnapshotOffsetsTest {
 
   private static boolean alter(Map<String, ?> partition, Map<String, ?> offset) {
     return new BigtableSourceConnector()
-        .alterOffsets(SETTINGS, Collections.singletonMap(partition, offset));
+        .alterOffsets(SmallSource.SETTINGS, Collections.singletonMap(partition, offset));
   }
 
   private static Map<String, ?> with(Map<String, ?> offset, String field, Object value) {

@@ -3,7 +3,12 @@ package dev.millrace.bigtable;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import com.google.bigtable.admin.v2.ModifyColumnFamiliesRequest;
+import com.google.bigtable.admin.v2.Table;
+import com.google.bigtable.admin.v2.Type;
 import com.google.bigtable.v2.Mutation;
+import com.google.bigtable.v2.Value;
+import com.google.common.primitives.Longs;
 import com.google.protobuf.ByteString;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -56,6 +61,41 @@ class SnapshotRecordsTest extends SnapshotFixture {
             cell -> cell.get("source_cluster"))
         .containsOnly(tuple("SET_CELL", false, 0, stamp, cluster));
     assertThat(keys(values(false))).containsExactly("row");
+  }
+
+  @Test
+  void anAggregateCellIsScannedAsItsTotalAndLaterAddsComeAsInputs() {
+    ModifyColumnFamiliesRequest.Builder request =
+        ModifyColumnFamiliesRequest.newBuilder()
+            .setName("projects/my-project/instances/my-instance/tables/accounts");
+    Type.Aggregate.Builder sum =
+        request
+            .addModificationsBuilder()
+            .setId("sums")
+            .getCreateBuilder()
+            .getValueTypeBuilder()
+            .getAggregateTypeBuilder();
+    sum.setSum(Type.Aggregate.Sum.getDefaultInstance())
+        .getInputTypeBuilder()
+        .setInt64Type(Type.Int64.getDefaultInstance());
+    administer(
+        "BigtableTableAdmin/ModifyColumnFamilies", request.build(), Table.getDefaultInstance());
+    addToSum(40);
+    addToSum(2);
+    connect.start(settings);
+    awaitSnapshot();
+    addToSum(-5);
+
+    assertThat(awaitValues(2))
+        .extracting(
+            cell -> cell.get("is_snapshot"),
+            cell -> cell.get("mod_type"),
+            cell -> cell.get("column_family") + ":" + cell.get("column"),
+            cell -> cell.get("timestamp"),
+            cell -> Longs.fromByteArray(cell.getBytes("value")))
+        .containsExactly(
+            tuple(true, "SET_CELL", "sums:visits", 7000L, 42L),
+            tuple(false, "ADD_TO_CELL", "sums:visits", 7000L, -5L));
   }
 
   @Test
@@ -146,5 +186,15 @@ class SnapshotRecordsTest extends SnapshotFixture {
     assertThat(cells.get(1999).getString("commit_timestamp"))
         .isGreaterThan(cells.get(0).getString("commit_timestamp"));
     assertThat(chunks().get(0).get("rows").asInt()).isEqualTo(2000);
+  }
+
+  private void addToSum(long input) {
+    Mutation.AddToCell.Builder add =
+        Mutation.AddToCell.newBuilder()
+            .setFamilyName("sums")
+            .setColumnQualifier(Value.newBuilder().setRawValue(bytes("visits")))
+            .setTimestamp(Value.newBuilder().setRawTimestampMicros(7000))
+            .setInput(Value.newBuilder().setIntValue(input));
+    table.mutate(bytes("row"), List.of(Mutation.newBuilder().setAddToCell(add).build()));
   }
 }

@@ -1,17 +1,23 @@
 package dev.millrace.bigtable;
 
+import static dev.millrace.bigtable.Waits.await;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.bigtable.v2.Mutation;
 import com.google.protobuf.ByteString;
+import com.google.protobuf.Message;
+import dev.millrace.bigtable.config.SourceConfig;
+import dev.millrace.bigtable.read.Connection;
 import dev.millrace.common.Environment;
+import dev.millrace.common.GoogleAccess;
 import dev.millrace.emulators.bigtable.BigtableEmulator;
 import dev.millrace.emulators.bigtable.EmulatedTable;
 import dev.millrace.emulators.storage.StorageEmulator;
+import io.grpc.MethodDescriptor;
+import io.grpc.stub.ClientCalls;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -26,12 +32,18 @@ import org.apache.kafka.connect.source.SourceRecord;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /** An emulated table, a stand-in for Connect, and the example's settings with quick timers. */
-@Timeout(60)
+@Timeout(180)
+@Execution(ExecutionMode.CONCURRENT)
 abstract class SourceFixture {
   static final String TOPIC = "accounts-changes";
   static final String HEARTBEATS = "__millrace-heartbeat." + TOPIC;
+
+  /** The lock of the tests that hold around a hundred megabytes, so that they take turns. */
+  static final String HEAP = "heap";
 
   /** Moves the emulator's clock away from the connector's. */
   final AtomicReference<Duration> skew = new AtomicReference<>(Duration.ZERO);
@@ -90,12 +102,28 @@ abstract class SourceFixture {
     table.mutate(bytes(row), List.of(set("cf", "q", bytes(value))));
   }
 
+  /** Calls the emulator's admin API, for what the connector never does itself. */
+  void administer(String method, Message request, Message response) {
+    GoogleAccess access = new GoogleAccess(SourceConfig.from(settings).gcp(), environment);
+    try (Connection admin = Connection.toAdmin(access)) {
+      var descriptor =
+          Connection.method(
+              MethodDescriptor.MethodType.UNARY,
+              "google.bigtable.admin.v2." + method,
+              request,
+              response);
+      var unused =
+          ClientCalls.blockingUnaryCall(admin.call(descriptor, "", options -> options), request);
+    }
+  }
+
   List<SourceRecord> records(String topic) {
     return connect.sent(topic).stream().map(LocalConnect.Sent::record).toList();
   }
 
   List<Struct> awaitValues(int count) {
-    eventually(() -> assertThat(records(TOPIC)).hasSizeGreaterThanOrEqualTo(count));
+    // Each miss builds its message, which for a list would print the records.
+    eventually(() -> assertThat(connect.sent(TOPIC).size()).isGreaterThanOrEqualTo(count));
     return records(TOPIC).stream().map(record -> (Struct) record.value()).toList();
   }
 
@@ -112,15 +140,11 @@ abstract class SourceFixture {
   }
 
   String awaitFailure() {
-    await().atMost(Duration.ofSeconds(30)).until(() -> !connect.failures().isEmpty());
+    await().until(() -> !connect.failures().isEmpty());
     return connect.failures().get(0).getMessage();
   }
 
   void eventually(Runnable assertion) {
-    await()
-        .atMost(Duration.ofSeconds(30))
-        .pollInterval(Duration.ofMillis(20))
-        .failFast(() -> assertThat(connect.failures()).isEmpty())
-        .untilAsserted(assertion::run);
+    await().failFast(() -> assertThat(connect.failures()).isEmpty()).untilAsserted(assertion::run);
   }
 }

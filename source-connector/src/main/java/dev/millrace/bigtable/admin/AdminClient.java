@@ -20,6 +20,7 @@ import dev.millrace.bigtable.read.Patience;
 import dev.millrace.common.GoogleAccess;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
+import io.grpc.StatusRuntimeException;
 import io.grpc.stub.ClientCalls;
 import java.time.Duration;
 import java.util.List;

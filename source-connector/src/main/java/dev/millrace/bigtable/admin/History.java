@@ -62,7 +62,7 @@ public final class History {
   }
 
   /** Throws {@link BadSetting} for a start time that has not come yet. */
-  public static void checkNotFuture(StartTime start, Clock clock) {
+  static void checkNotFuture(StartTime start, Clock clock) {
     if (start instanceof StartTime.At at && at.time().isAfter(clock.instant())) {
       throw new BadSetting(
           Settings.START_TIME,

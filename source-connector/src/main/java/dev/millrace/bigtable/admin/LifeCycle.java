@@ -31,7 +31,7 @@ public final class LifeCycle {
   }
 
   /** Throws {@link BadSetting} if the table is missing, or has no stream and will not get one. */
-  public void checkTable(Optional<Retention> wanted) {
+  void checkTable(Optional<Retention> wanted) {
     try {
       if (admin.retention().isEmpty() && wanted.isEmpty()) {
         throw new BadSetting(
@@ -53,7 +53,7 @@ public final class LifeCycle {
   }
 
   /** Throws {@link BadSetting} if the app profile is missing or routes to several clusters. */
-  public void checkProfile() {
+  void checkProfile() {
     try {
       if (admin.cluster().isEmpty()) {
         throw new BadSetting(
@@ -116,8 +116,8 @@ public final class LifeCycle {
   }
 
   /** The cause of a failed data call and its remedy, against the setting that is nearest to it. */
-  public BadSetting explain(Status status) {
-    if (status.getCode() == Status.Code.UNAUTHENTICATED) {
+  BadSetting explain(Status status) {
+    if (status.getCode() == Status.Code.UNAUTHENTICATED && !Patience.isPassing(status)) {
       return badCredentials(status);
     }
     if (status.getCode() == Status.Code.PERMISSION_DENIED) {
@@ -145,8 +145,8 @@ public final class LifeCycle {
         : new BadSetting(
             Settings.TABLE,
             ("Bigtable refuses to read the change stream of table %s. Check that the stream is"
-                    + " enabled, and that app profile '%s' routes to one cluster, the same as"
-                    + " when the offsets were stored.%s")
+                    + " enabled, that app profile '%s' routes to one cluster, the same as when the"
+                    + " offsets were stored, and that the worker's clock is right.%s")
                 .formatted(table.path(), table.appProfile(), said(status)));
   }
 

@@ -2,7 +2,6 @@ package dev.millrace.bigtable.admin;
 
 import dev.millrace.bigtable.config.TableRef;
 import dev.millrace.bigtable.read.Patience;
-import dev.millrace.common.GoogleAccess;
 import io.grpc.StatusRuntimeException;
 import java.time.Duration;
 import java.util.Optional;
@@ -23,8 +22,8 @@ public final class RetentionWatch implements AutoCloseable {
   private volatile Optional<Duration> latest = Optional.empty();
   private boolean reported;
 
-  public RetentionWatch(GoogleAccess access, TableRef table, ThreadFactory threads) {
-    this.admin = new AdminClient(access, table, Patience.BRIEF);
+  public RetentionWatch(AdminClient admin, TableRef table, ThreadFactory threads) {
+    this.admin = admin;
     this.table = table;
     this.thread = Executors.newSingleThreadScheduledExecutor(threads);
   }
@@ -45,7 +44,6 @@ public final class RetentionWatch implements AutoCloseable {
   @Override
   public void close() {
     thread.shutdownNow();
-    admin.close();
   }
 
   private void ask() {

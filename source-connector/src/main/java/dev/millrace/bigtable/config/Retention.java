@@ -7,7 +7,7 @@ import java.util.regex.Pattern;
 
 /** How long Bigtable keeps a change stream. */
 public record Retention(Duration period) {
-  public static final Duration SHORTEST = Duration.ofDays(1);
+  private static final Duration SHORTEST = Duration.ofDays(1);
   public static final Duration LONGEST = Duration.ofDays(7);
 
   private static final Pattern FORM =

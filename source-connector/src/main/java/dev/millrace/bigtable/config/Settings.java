@@ -13,23 +13,23 @@ public final class Settings {
   public static final String TABLE = "bigtable.table.id";
   public static final String APP_PROFILE = "bigtable.app.profile.id";
   public static final String TOPIC = "topic";
-  public static final String HEARTBEAT_TOPIC = "heartbeat.topic";
-  public static final String HEARTBEAT_INTERVAL = "heartbeat.interval.ms";
-  public static final String REFRESH_INTERVAL = "partition.refresh.interval.ms";
   public static final String RETENTION = "change.stream.retention";
   public static final String START_TIME = "start.time";
   public static final String ON_EXPIRED = "on.position.expired";
   public static final String SNAPSHOT_MODE = "snapshot.mode";
-  public static final String OUTPUT_FORMAT = "output.format";
-  public static final String ROW_KEY_FORMAT = "row.key.format";
-  public static final String QUALIFIER_FORMAT = "qualifier.format";
-  public static final String VALUE_FORMAT = "value.format";
   public static final String INCLUDE = "columns.include";
   public static final String EXCLUDE = "columns.exclude";
-  public static final String INCLUDE_GC = "include.gc";
   public static final String RECORD_MAX_BYTES = "record.max.bytes";
   public static final String OVERFLOW = "overflow.location";
 
+  static final String HEARTBEAT_TOPIC = "heartbeat.topic";
+  static final String HEARTBEAT_INTERVAL = "heartbeat.interval.ms";
+  static final String REFRESH_INTERVAL = "partition.refresh.interval.ms";
+  static final String OUTPUT_FORMAT = "output.format";
+  static final String ROW_KEY_FORMAT = "row.key.format";
+  static final String QUALIFIER_FORMAT = "qualifier.format";
+  static final String VALUE_FORMAT = "value.format";
+  static final String INCLUDE_GC = "include.gc";
   static final String HEARTBEAT_PREFIX = "__millrace-heartbeat.";
 
   /** Connect has settings of its own under "topic." and "value.", so those are not claimed. */

@@ -43,7 +43,7 @@ public record Plan(List<ByteString> boundaries) {
     return boundaries.size() + 1;
   }
 
-  public KeyRange rangeOf(int task) {
+  KeyRange rangeOf(int task) {
     return new KeyRange(
         task == 0 ? ByteString.EMPTY : boundaries.get(task - 1),
         task == boundaries.size() ? ByteString.EMPTY : boundaries.get(task));

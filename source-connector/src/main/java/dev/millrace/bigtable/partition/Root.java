@@ -6,7 +6,7 @@ package dev.millrace.bigtable.partition;
  * @param origin where a range that has no cursor starts
  * @param plan the hash of the plan at whose boundaries the cursors have been cut
  */
-public record Root(long origin, String plan) implements Stored {
+record Root(long origin, String plan) implements Stored {
   @Override
   public OffsetKey key() {
     return OffsetKey.ROOT;

@@ -1,6 +1,6 @@
 package dev.millrace.bigtable.pipeline;
 
-import dev.millrace.bigtable.admin.AdminClient;
+import com.google.common.collect.Comparators;
 import dev.millrace.bigtable.admin.History;
 import dev.millrace.bigtable.admin.LifeCycle;
 import dev.millrace.bigtable.config.SourceConfig;
@@ -20,6 +20,7 @@ import dev.millrace.bigtable.record.RecordMaker;
 import dev.millrace.common.GoogleAccess;
 import io.grpc.Status;
 import java.time.Clock;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -33,11 +34,12 @@ import java.util.function.Supplier;
 /** Bigtable behind the protocol's port. Work happens on other threads; results come as events. */
 final class BigtableChanges implements ChangeSource<ChangeRecords>, AutoCloseable {
   private static final int UPLOAD_THREADS = 2;
+  private static final Duration LONGEST_HEARTBEAT = Duration.ofSeconds(20);
+  private static final Duration SILENCE = LONGEST_HEARTBEAT.multipliedBy(3);
 
   private final EventLoop loop;
   private final LongConsumer charge;
   private final RecordMaker maker;
-  private final AdminClient admin;
   private final TableClient client;
   private final LifeCycle lifeCycle;
   private final History history;
@@ -50,6 +52,7 @@ final class BigtableChanges implements ChangeSource<ChangeRecords>, AutoCloseabl
   BigtableChanges(
       SourceConfig config,
       GoogleAccess access,
+      LifeCycle lifeCycle,
       RecordMaker maker,
       Clock clock,
       EventLoop loop,
@@ -58,13 +61,13 @@ final class BigtableChanges implements ChangeSource<ChangeRecords>, AutoCloseabl
       ThreadFactory threads) {
     this.loop = loop;
     this.charge = charge;
-    started = clock.instant();
     this.maker = maker;
-    admin = new AdminClient(access, config.table(), Patience.BRIEF);
+    this.lifeCycle = lifeCycle;
+    started = clock.instant();
     client = new TableClient(access, config.table(), Patience.ENDLESS);
-    lifeCycle = new LifeCycle(admin, config.table());
     history = new History(client, lifeCycle, config, clock);
-    reader = new ChangeReader(client, budget, config.heartbeatInterval(), threads);
+    Duration heartbeat = Comparators.min(config.heartbeatInterval(), LONGEST_HEARTBEAT);
+    reader = new ChangeReader(client, budget, heartbeat, SILENCE, threads);
     calls = Executors.newSingleThreadExecutor(threads);
     uploads = Executors.newFixedThreadPool(UPLOAD_THREADS, threads);
   }
@@ -96,7 +99,6 @@ final class BigtableChanges implements ChangeSource<ChangeRecords>, AutoCloseabl
     uploads.shutdownNow();
     reader.close();
     client.close();
-    admin.close();
   }
 
   private <T> void call(Supplier<T> work, Consumer<T> then) {

@@ -1,7 +1,6 @@
 package dev.millrace.bigtable.pipeline;
 
 import com.google.protobuf.ByteString;
-import dev.millrace.bigtable.admin.AdminClient;
 import dev.millrace.bigtable.admin.LifeCycle;
 import dev.millrace.bigtable.config.SourceConfig;
 import dev.millrace.bigtable.partition.Manifest;
@@ -33,7 +32,6 @@ final class BigtableRows implements RowSource<ChangeRecords>, AutoCloseable {
   private final RecordMaker maker;
   private final Clock clock;
   private final Allowance allowance;
-  private final AdminClient admin;
   private final TableClient client;
   private final LifeCycle lifeCycle;
   private final RowScanner scanner;
@@ -48,6 +46,7 @@ final class BigtableRows implements RowSource<ChangeRecords>, AutoCloseable {
   BigtableRows(
       SourceConfig config,
       GoogleAccess access,
+      LifeCycle lifeCycle,
       RecordMaker maker,
       Clock clock,
       EventLoop loop,
@@ -56,12 +55,11 @@ final class BigtableRows implements RowSource<ChangeRecords>, AutoCloseable {
     this.loop = loop;
     this.maker = maker;
     this.clock = clock;
+    this.lifeCycle = lifeCycle;
     allowance = new Allowance(budget);
     // Before the streams begin, or a backlog of changes would fill the room first.
     allowance.claim();
-    admin = new AdminClient(access, config.table(), Patience.BRIEF);
     client = new TableClient(access, config.table(), Patience.ENDLESS);
-    lifeCycle = new LifeCycle(admin, config.table());
     scanner = new RowScanner(client, allowance, config.records().include(), clock);
     thread = Executors.newSingleThreadExecutor(threads);
   }
@@ -103,7 +101,6 @@ final class BigtableRows implements RowSource<ChangeRecords>, AutoCloseable {
   public void close() {
     thread.shutdownNow();
     client.close();
-    admin.close();
   }
 
   /** Carries one chunk's rows to the loop. */

@@ -1,12 +1,12 @@
 package dev.millrace.bigtable.pipeline;
 
+import com.google.common.base.Throwables;
 import dev.millrace.bigtable.partition.OffsetFormat;
 import dev.millrace.bigtable.partition.OffsetKey;
 import dev.millrace.bigtable.partition.OffsetReader;
 import dev.millrace.bigtable.partition.Stored;
 import dev.millrace.bigtable.read.Patience;
 import dev.millrace.common.Backoff;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +21,6 @@ import org.slf4j.LoggerFactory;
 /** Reads Connect's offsets off the polling thread: a read waits for every open transaction. */
 final class ConnectOffsets implements OffsetReader {
   private static final Logger log = LoggerFactory.getLogger(ConnectOffsets.class);
-  private static final Backoff BACKOFF = new Backoff(Duration.ofSeconds(1), Duration.ofSeconds(30));
   private static final int ATTEMPTS = 10;
   private static final long SLOW_MILLIS = 30_000;
 
@@ -29,15 +28,21 @@ final class ConnectOffsets implements OffsetReader {
   private final OffsetFormat format;
   private final EventLoop loop;
   private final Executor executor;
+  private final Backoff backoff;
   private long asked;
   private long answered;
 
   ConnectOffsets(
-      OffsetStorageReader reader, OffsetFormat format, EventLoop loop, Executor executor) {
+      OffsetStorageReader reader,
+      OffsetFormat format,
+      EventLoop loop,
+      Executor executor,
+      Backoff backoff) {
     this.reader = reader;
     this.format = format;
     this.loop = loop;
     this.executor = executor;
+    this.backoff = backoff;
   }
 
   @Override
@@ -88,11 +93,20 @@ final class ConnectOffsets implements OffsetReader {
       try {
         return reader.offsets(partitions);
       } catch (ConnectException e) {
-        if (attempt == ATTEMPTS || e.getCause() instanceof InterruptedException) {
+        if (e.getCause() instanceof InterruptedException) {
           throw e;
         }
-        Patience.pause(BACKOFF.after(attempt));
-        log.warn("Could not read Connect's offsets; trying again. {}", e.getMessage());
+        // Connect's own message gives no reason.
+        Throwable reason = Throwables.getRootCause(e);
+        if (attempt == ATTEMPTS) {
+          throw new ConnectException(
+              ("Could not read Connect's offsets in %d tries: %s. Check that Kafka is reachable and"
+                      + " that the connector may read its offsets topic, then restart the task.")
+                  .formatted(ATTEMPTS, reason),
+              e);
+        }
+        Patience.pause(backoff.after(attempt));
+        log.warn("Could not read Connect's offsets; trying again. {}", reason.toString());
       }
     }
   }

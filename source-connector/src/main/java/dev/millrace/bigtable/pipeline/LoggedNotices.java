@@ -4,10 +4,13 @@ import com.google.common.util.concurrent.RateLimiter;
 import dev.millrace.bigtable.admin.History;
 import dev.millrace.bigtable.config.Settings;
 import dev.millrace.bigtable.config.SourceConfig;
+import dev.millrace.bigtable.partition.Census;
 import dev.millrace.bigtable.partition.KeyRange;
 import dev.millrace.bigtable.partition.Notices;
 import dev.millrace.bigtable.partition.SnapshotPorts;
 import dev.millrace.bigtable.partition.Tally;
+import java.time.Duration;
+import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -77,5 +80,20 @@ final class LoggedNotices implements Notices, SnapshotPorts.Reports {
         config.table().path(),
         tally.rows(),
         tally.chunks());
+  }
+
+  void stalled(Optional<Census> census, Duration waited) {
+    log.warn(
+        "A task of {} has made no progress for {} minutes {}. Unless another warning gives the"
+            + " cause, check that the connector itself is RUNNING, as a merge across two tasks"
+            + " waits for it, and that Bigtable's replication is not held up.",
+        config.table().path(),
+        waited.toMinutes(),
+        census
+            .map(
+                streams ->
+                    "on its oldest partition, which is at %s; %d partition(s) have no stream"
+                        .formatted(History.instant(streams.watermark()), streams.waiting()))
+            .orElse("and has not begun to read"));
   }
 }

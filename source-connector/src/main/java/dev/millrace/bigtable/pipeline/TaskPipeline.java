@@ -1,6 +1,8 @@
 package dev.millrace.bigtable.pipeline;
 
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import dev.millrace.bigtable.admin.AdminClient;
+import dev.millrace.bigtable.admin.LifeCycle;
 import dev.millrace.bigtable.admin.RetentionWatch;
 import dev.millrace.bigtable.config.SourceConfig;
 import dev.millrace.bigtable.partition.OffsetFormat;
@@ -10,10 +12,12 @@ import dev.millrace.bigtable.partition.SnapshotPorts;
 import dev.millrace.bigtable.partition.TaskProtocol;
 import dev.millrace.bigtable.partition.Timing;
 import dev.millrace.bigtable.read.Budget;
+import dev.millrace.bigtable.read.Patience;
 import dev.millrace.bigtable.record.ChangeRecords;
 import dev.millrace.bigtable.record.Overflow;
 import dev.millrace.bigtable.record.RecordMaker;
 import dev.millrace.bigtable.record.StorageOverflow;
+import dev.millrace.common.Backoff;
 import dev.millrace.common.Environment;
 import dev.millrace.common.GoogleAccess;
 import dev.millrace.common.TaskBean;
@@ -46,10 +50,13 @@ public final class TaskPipeline implements AutoCloseable {
   private static final long CENSUS_MILLIS = 100;
 
   private static final Duration RETENTION_PERIOD = Duration.ofMinutes(5);
+  private static final Backoff OFFSET_BACKOFF =
+      new Backoff(Duration.ofSeconds(1), Duration.ofSeconds(30));
 
   private final EventLoop loop = new EventLoop();
   private final Budget budget;
   private final Outbox outbox;
+  private final AdminClient admin;
   private final BigtableChanges source;
   private final Optional<BigtableRows> rows;
   private final ExecutorService offsetThread;
@@ -93,14 +100,19 @@ public final class TaskPipeline implements AutoCloseable {
             .overflow()
             .map(location -> new StorageOverflow(access.storage(), location, config.table()));
     RecordMaker maker = new RecordMaker(config.records(), config.table(), overflow);
+    admin = new AdminClient(access, config.table(), Patience.BRIEF);
+    LifeCycle lifeCycle = new LifeCycle(admin, config.table());
     source =
-        new BigtableChanges(config, access, maker, clock, loop, budget, outbox::charge, threads);
+        new BigtableChanges(
+            config, access, lifeCycle, maker, clock, loop, budget, outbox::charge, threads);
     rows =
         config.snapshotMode() == SourceConfig.SnapshotMode.INITIAL
-            ? Optional.of(new BigtableRows(config, access, maker, clock, loop, budget, threads))
+            ? Optional.of(
+                new BigtableRows(config, access, lifeCycle, maker, clock, loop, budget, threads))
             : Optional.empty();
     offsetThread = Executors.newSingleThreadExecutor(threads);
-    ConnectOffsets offsets = new ConnectOffsets(offsetReader, format, loop, offsetThread);
+    ConnectOffsets offsets =
+        new ConnectOffsets(offsetReader, format, loop, offsetThread, OFFSET_BACKOFF);
     LoggedNotices notices = new LoggedNotices(config);
     Ports<ChangeRecords> ports =
         new Ports<>(offsets, outbox, source, loop, notices, timing(config));
@@ -112,8 +124,9 @@ public final class TaskPipeline implements AutoCloseable {
     loop.post(offsets::watch);
     protocol = new TaskProtocol<>(ports, assignment.plan(), assignment.index(), rooted);
     loop.post(protocol::start);
+    loop.post(new StallWatch(loop, protocol::census, notices::stalled)::start);
 
-    retention = new RetentionWatch(access, config.table(), threads);
+    retention = new RetentionWatch(admin, config.table(), threads);
     metrics = new SourceMetrics(clock, retention::latest);
     // Last, so that a task that fails to start leaves nothing behind.
     bean =
@@ -148,6 +161,7 @@ public final class TaskPipeline implements AutoCloseable {
     offsetThread.shutdownNow();
     source.close();
     rows.ifPresent(BigtableRows::close);
+    admin.close();
   }
 
   private void fill() throws InterruptedException {

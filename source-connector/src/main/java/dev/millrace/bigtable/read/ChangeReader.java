@@ -5,7 +5,6 @@ import dev.millrace.bigtable.partition.KeyRange;
 import dev.millrace.bigtable.partition.Position;
 import io.grpc.Status;
 import java.time.Duration;
-import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -25,10 +24,6 @@ import org.slf4j.LoggerFactory;
 public final class ChangeReader implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(ChangeReader.class);
   private static final int THREADS = 3;
-  private static final Duration LONGEST_HEARTBEAT = Duration.ofSeconds(20);
-
-  /** A stream that is asked for a message and sends none for this long is taken to be dead. */
-  private static final Duration SILENCE = LONGEST_HEARTBEAT.multipliedBy(3);
 
   /** How often the streams that read large messages make way for others that wait to. */
   private static final long TURN_MILLIS = 50;
@@ -44,11 +39,19 @@ public final class ChangeReader implements AutoCloseable {
   /** An outage breaks thousands of streams at once. */
   private final RateLimiter warnings = RateLimiter.create(0.2);
 
+  /**
+   * Bigtable is asked for a {@code heartbeat} on each quiet stream. One that owes a message for
+   * {@code silence}, or at most twice that, is taken to be dead and is reopened.
+   */
   public ChangeReader(
-      TableClient client, Budget budget, Duration heartbeat, ThreadFactory threads) {
+      TableClient client,
+      Budget budget,
+      Duration heartbeat,
+      Duration silence,
+      ThreadFactory threads) {
     this.client = client;
     this.budget = budget;
-    this.heartbeat = Collections.min(List.of(heartbeat, LONGEST_HEARTBEAT));
+    this.heartbeat = heartbeat;
     this.workers =
         new ThreadPoolExecutor(
             THREADS,
@@ -67,8 +70,8 @@ public final class ChangeReader implements AutoCloseable {
     var unused =
         timer.scheduleWithFixedDelay(
             () -> calls.forEach(ReadCall::cancelIfSilent),
-            SILENCE.toMillis(),
-            SILENCE.toMillis(),
+            silence.toMillis(),
+            silence.toMillis(),
             TimeUnit.MILLISECONDS);
   }
 

@@ -61,7 +61,7 @@ public final class Connection implements AutoCloseable {
     this.security = security;
   }
 
-  public static Connection toData(GoogleAccess access) {
+  static Connection toData(GoogleAccess access) {
     return to(access, "bigtable.googleapis.com");
   }
 

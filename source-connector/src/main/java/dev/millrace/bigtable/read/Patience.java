@@ -1,9 +1,13 @@
 package dev.millrace.bigtable.read;
 
+import com.google.common.base.Throwables;
 import dev.millrace.common.Backoff;
 import io.grpc.CallOptions;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
+import java.net.SocketException;
+import java.net.SocketTimeoutException;
+import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -27,7 +31,7 @@ public record Patience(int attempts, Duration deadline) {
   /** For a task, which outlasts any outage and logs each try. */
   public static final Patience ENDLESS = new Patience(Integer.MAX_VALUE, Duration.ofMinutes(1));
 
-  static final Backoff BACKOFF = new Backoff(Duration.ofMillis(200), Duration.ofSeconds(30));
+  public static final Backoff BACKOFF = new Backoff(Duration.ofMillis(200), Duration.ofSeconds(30));
 
   private static final Logger log = LoggerFactory.getLogger(Patience.class);
 
@@ -42,8 +46,17 @@ public record Patience(int attempts, Duration deadline) {
           CANCELLED,
           UNKNOWN ->
           true;
+      // gRPC also gives this code when it could not fetch a token, and sent nothing.
+      case UNAUTHENTICATED -> status.getCause() != null && isNetworkFault(status.getCause());
       default -> false;
     };
+  }
+
+  private static boolean isNetworkFault(Throwable failure) {
+    Throwable root = Throwables.getRootCause(failure);
+    return root instanceof SocketException
+        || root instanceof SocketTimeoutException
+        || root instanceof UnknownHostException;
   }
 
   /** A status in one line. */

@@ -9,10 +9,8 @@ import com.google.protobuf.ByteString;
 import dev.millrace.bigtable.config.Settings;
 import dev.millrace.bigtable.config.TableRef;
 import dev.millrace.bigtable.read.Patience;
-import dev.millrace.common.Backoff;
 import dev.millrace.common.GcsLocation;
 import java.io.IOException;
-import java.time.Duration;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -20,9 +18,6 @@ import org.slf4j.LoggerFactory;
 /** Keeps each large cell in Cloud Storage under its SHA-256, so a replay writes nothing new. */
 public final class StorageOverflow implements Overflow {
   private static final Logger log = LoggerFactory.getLogger(StorageOverflow.class);
-  private static final Backoff BACKOFF =
-      new Backoff(Duration.ofMillis(200), Duration.ofSeconds(30));
-  private static final int ALREADY_THERE = 412;
 
   /** A cell goes up in parts of this size, so that it is never in memory twice. */
   private static final int PART_BYTES = 2 << 20;
@@ -46,18 +41,19 @@ public final class StorageOverflow implements Overflow {
         upload(blob, value);
         return object.toString();
       } catch (StorageException e) {
-        if (e.getCode() == ALREADY_THERE) {
+        if (isAlreadyThere(e)) {
           return object.toString();
         }
         if (!isPassing(e.getCode())) {
           throw new ConnectException(
-              ("Could not write a large cell to %s: %s. Check that the bucket in %s exists and that"
-                      + " the connector's account has storage.objects.create on it.")
+              ("Could not write a large cell to %s: %s. Check that the bucket in %s exists, that"
+                      + " the connector's account has storage.objects.create on it, and that no"
+                      + " organisation policy forbids the write.")
                   .formatted(object, e.getMessage(), Settings.OVERFLOW),
               e);
         }
         log.warn("Could not write {}; trying again. {}", object, e.getMessage());
-        Patience.pause(BACKOFF.after(failures));
+        Patience.pause(Patience.BACKOFF.after(failures));
       }
     }
   }
@@ -69,6 +65,11 @@ public final class StorageOverflow implements Overflow {
     } catch (IOException e) {
       throw e.getCause() instanceof StorageException cause ? cause : new StorageException(e);
     }
+  }
+
+  /** A policy's refusal has the same status. A resumable upload gives its reason only as text. */
+  private static boolean isAlreadyThere(StorageException e) {
+    return e.getCode() == 412 && !(e.getReason() + " " + e.getMessage()).contains("orgPolicy");
   }
 
   /** Code 0 is a network fault. */

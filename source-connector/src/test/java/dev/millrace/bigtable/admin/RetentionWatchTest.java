@@ -1,33 +1,27 @@
 package dev.millrace.bigtable.admin;
 
+import static dev.millrace.bigtable.SmallSource.CONFIG;
+import static dev.millrace.bigtable.SmallSource.access;
+import static dev.millrace.bigtable.Waits.await;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
-import dev.millrace.bigtable.config.SourceConfig;
-import dev.millrace.common.Environment;
-import dev.millrace.common.GoogleAccess;
+import dev.millrace.bigtable.read.Patience;
 import dev.millrace.emulators.bigtable.BigtableEmulator;
 import dev.millrace.emulators.bigtable.EmulatedTable;
 import io.grpc.Status;
 import java.time.Duration;
-import java.util.Map;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 
 class RetentionWatchTest {
-  private static final SourceConfig CONFIG =
-      SourceConfig.from(
-          Map.of(
-              "gcp.project.id", "my-project",
-              "bigtable.instance.id", "my-instance",
-              "bigtable.table.id", "accounts",
-              "topic", "changes"));
 
   @Test
   void followsTheTableForgetsWhenRefusedAndRemembersThroughAnOutage() {
     try (BigtableEmulator bigtable = BigtableEmulator.start();
-        RetentionWatch watch = watch(bigtable)) {
-      EmulatedTable table = bigtable.createTable("my-project", "my-instance", "accounts", "cf");
+        AdminClient admin =
+            new AdminClient(access(bigtable.hostPort()), CONFIG.table(), Patience.BRIEF);
+        RetentionWatch watch = new RetentionWatch(admin, CONFIG.table(), Thread::new)) {
+      EmulatedTable table = bigtable.createTable("p", "i", "t", "cf");
       table.enableStream(Duration.ofDays(5));
       watch.start(Duration.ofMillis(10));
       awaitLatest(watch, Optional.of(Duration.ofDays(5)));
@@ -43,19 +37,12 @@ class RetentionWatchTest {
       table.enableStream(Duration.ofDays(3));
       await()
           .pollInterval(Duration.ofMillis(5))
-          .atMost(Duration.ofSeconds(30))
           .failFast(() -> assertThat(watch.latest()).isPresent())
           .until(() -> watch.latest().equals(Optional.of(Duration.ofDays(3))));
     }
   }
 
-  private static RetentionWatch watch(BigtableEmulator bigtable) {
-    Environment environment = Environment.of(Map.of("BIGTABLE_EMULATOR_HOST", bigtable.hostPort()));
-    return new RetentionWatch(
-        new GoogleAccess(CONFIG.gcp(), environment), CONFIG.table(), Thread::new);
-  }
-
   private static void awaitLatest(RetentionWatch watch, Optional<Duration> expected) {
-    await().atMost(Duration.ofSeconds(30)).until(watch::latest, expected::equals);
+    await().until(watch::latest, expected::equals);
   }
 }

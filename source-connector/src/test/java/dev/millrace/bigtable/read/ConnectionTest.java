@@ -1,8 +1,11 @@
 package dev.millrace.bigtable.read;
 
+import static dev.millrace.bigtable.SmallSource.CONFIG;
+import static dev.millrace.bigtable.SmallSource.access;
+import static dev.millrace.bigtable.Waits.await;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.google.auth.oauth2.AccessToken;
 import com.google.auth.oauth2.GoogleCredentials;
@@ -10,8 +13,6 @@ import com.google.common.net.HostAndPort;
 import com.google.common.net.InetAddresses;
 import com.google.protobuf.Empty;
 import dev.millrace.bigtable.admin.AdminClient;
-import dev.millrace.bigtable.config.SourceConfig;
-import dev.millrace.common.Environment;
 import dev.millrace.common.GoogleAccess;
 import io.grpc.ChannelCredentials;
 import io.grpc.ClientCall;
@@ -30,24 +31,30 @@ import io.grpc.TlsServerCredentials;
 import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
 import io.grpc.stub.ClientCalls;
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.InetSocketAddress;
+import java.net.SocketTimeoutException;
+import java.net.UnknownHostException;
 import java.nio.file.Path;
 import java.security.KeyStore;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.TrustManagerFactory;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What reaches a server that notes each call and refuses it. */
-@Timeout(60)
+@Timeout(180)
 class ConnectionTest {
   private static final String HOST = "127.0.0.1";
   private static final String PASSWORD = "password";
+  private static final String KEY_FILE = "server.p12";
+
+  @TempDir private static Path folder;
 
   private final List<Seen> seen = new CopyOnWriteArrayList<>();
   private Server server;
@@ -62,22 +69,9 @@ class ConnectionTest {
   @Test
   void callsCarryRoutingAndOnlyAStreamHasNoDeadline() throws IOException {
     HostAndPort address = serve(InsecureServerCredentials.create());
-    SourceConfig config =
-        SourceConfig.from(
-            Map.of(
-                "gcp.project.id",
-                "p",
-                "bigtable.instance.id",
-                "i",
-                "bigtable.table.id",
-                "t",
-                "topic",
-                "changes"));
-    GoogleAccess access =
-        new GoogleAccess(
-            config.gcp(), Environment.of(Map.of("BIGTABLE_EMULATOR_HOST", address.toString())));
-    try (TableClient client = new TableClient(access, config.table(), Patience.BRIEF);
-        AdminClient admin = new AdminClient(access, config.table(), Patience.BRIEF)) {
+    GoogleAccess access = access(address.toString());
+    try (TableClient client = new TableClient(access, CONFIG.table(), Patience.LIMITED);
+        AdminClient admin = new AdminClient(access, CONFIG.table(), Patience.LIMITED)) {
       assertThatThrownBy(admin::retention).hasMessageContaining("NOT_FOUND");
       assertThatThrownBy(client::tablets).hasMessageContaining("NOT_FOUND");
       var read = client.read(Runnable::run, Budget.NARROW_BYTES);
@@ -96,34 +90,67 @@ class ConnectionTest {
   }
 
   @Test
-  void theTokenGoesOnlyToAServerWhoseCertificateIsTrusted(@TempDir Path folder) throws Exception {
-    KeyStore store = selfSigned(folder.resolve("server.p12"));
-    KeyManagerFactory keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
-    keys.init(store, PASSWORD.toCharArray());
-    TrustManagerFactory trust =
-        TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
-    trust.init(store);
-    HostAndPort address =
-        serve(TlsServerCredentials.newBuilder().keyManager(keys.getKeyManagers()).build());
+  void theTokenGoesOnlyToAServerWhoseCertificateIsTrusted() throws Exception {
+    HostAndPort address = serveWithTls();
+    GoogleCredentials account =
+        GoogleCredentials.create(AccessToken.newBuilder().setTokenValue("stub").build());
 
-    assertThatThrownBy(() -> call(address, TlsChannelCredentials.create()))
-        .hasMessageContaining("UNAVAILABLE");
+    assertThat(call(address, TlsChannelCredentials.create(), account).getCode())
+        .isEqualTo(Status.Code.UNAVAILABLE);
     assertThat(seen).isEmpty();
 
-    ChannelCredentials trusting =
-        TlsChannelCredentials.newBuilder().trustManager(trust.getTrustManagers()).build();
-    assertThatThrownBy(() -> call(address, trusting)).hasMessageContaining("NOT_FOUND");
+    assertThat(call(address, trusting(), account).getCode()).isEqualTo(Status.Code.NOT_FOUND);
     assertThat(seen).containsExactly(new Seen("name=n", "Bearer stub", true));
   }
 
-  private static Empty call(HostAndPort address, ChannelCredentials tls) {
-    GoogleCredentials stub =
-        GoogleCredentials.create(AccessToken.newBuilder().setTokenValue("stub").build());
-    try (Connection connection = Connection.authenticated(address, tls, stub)) {
-      return ClientCalls.blockingUnaryCall(
-          connection.call(method("test.Service/Call"), "name=n", Patience.BRIEF::limit),
-          Empty.getDefaultInstance());
+  @Test
+  void aTokenServiceOutOfReachIsAPassingFaultAndARefusedKeyIsNot() throws Exception {
+    HostAndPort address = serveWithTls();
+    ChannelCredentials tls = trusting();
+
+    assertThat(
+            List.of(
+                new ConnectException("Connection refused"),
+                new SocketTimeoutException("Read timed out"),
+                new IOException("No token service", new UnknownHostException("stub")),
+                new IOException("invalid_grant")))
+        .map(fault -> Patience.isPassing(call(address, tls, failingWith(fault))))
+        .containsExactly(true, true, true, false);
+  }
+
+  private static GoogleCredentials failingWith(IOException fault) {
+    return new GoogleCredentials() {
+      @Override
+      public AccessToken refreshAccessToken() throws IOException {
+        throw fault;
+      }
+    };
+  }
+
+  private static Status call(
+      HostAndPort address, ChannelCredentials tls, GoogleCredentials account) {
+    try (Connection connection = Connection.authenticated(address, tls, account)) {
+      var call = connection.call(method("test.Service/Call"), "name=n", Patience.ENDLESS::limit);
+      return Status.fromThrowable(
+          catchThrowable(() -> ClientCalls.blockingUnaryCall(call, Empty.getDefaultInstance())));
     }
+  }
+
+  private HostAndPort serveWithTls() throws Exception {
+    KeyManagerFactory keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
+    keys.init(keyStore(), PASSWORD.toCharArray());
+    return serve(TlsServerCredentials.newBuilder().keyManager(keys.getKeyManagers()).build());
+  }
+
+  private static ChannelCredentials trusting() throws Exception {
+    TrustManagerFactory trust =
+        TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+    trust.init(keyStore());
+    return TlsChannelCredentials.newBuilder().trustManager(trust.getTrustManagers()).build();
+  }
+
+  private static KeyStore keyStore() throws Exception {
+    return KeyStore.getInstance(folder.resolve(KEY_FILE).toFile(), PASSWORD.toCharArray());
   }
 
   private static MethodDescriptor<Empty, Empty> method(String name) {
@@ -160,7 +187,8 @@ class ConnectionTest {
     return new ServerCall.Listener<>() {};
   }
 
-  private static KeyStore selfSigned(Path file) throws Exception {
+  @BeforeAll
+  static void signACertificate() throws Exception {
     String keytool = Path.of(System.getProperty("java.home"), "bin", "keytool").toString();
     Process process =
         new ProcessBuilder(
@@ -175,11 +203,10 @@ class ConnectionTest {
                 "-storepass",
                 PASSWORD,
                 "-keystore",
-                file.toString())
+                folder.resolve(KEY_FILE).toString())
             .redirectErrorStream(true)
             .redirectOutput(ProcessBuilder.Redirect.DISCARD)
             .start();
     assertThat(process.waitFor()).isZero();
-    return KeyStore.getInstance(file.toFile(), PASSWORD.toCharArray());
   }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.bigtable.v2.Mutation;
 import com.google.bigtable.v2.Value;
 import com.google.protobuf.ByteString;
+import dev.millrace.bigtable.SmallSource;
 import dev.millrace.bigtable.config.SourceConfig;
 import dev.millrace.bigtable.read.Change;
 import java.util.HashMap;
@@ -113,18 +114,8 @@ class RecordMakerTest {
 
   private static RecordMaker maker(Map<String, String> extra) {
     Map<String, String> settings = new HashMap<>(extra);
-    settings.putAll(
-        Map.of(
-            "gcp.project.id",
-            "p",
-            "bigtable.instance.id",
-            "i",
-            "bigtable.table.id",
-            "t",
-            "topic",
-            "changes",
-            "record.max.bytes",
-            Integer.toString(MAX_BYTES)));
+    settings.putAll(SmallSource.SETTINGS);
+    settings.put("record.max.bytes", Integer.toString(MAX_BYTES));
     SourceConfig config = SourceConfig.from(settings);
     return new RecordMaker(
         config.records(), config.table(), Optional.of(value -> "gs://bucket/cell"));

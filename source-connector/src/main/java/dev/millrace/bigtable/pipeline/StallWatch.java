@@ -1,0 +1,49 @@
+package dev.millrace.bigtable.pipeline;
+
+import dev.millrace.bigtable.partition.Census;
+import dev.millrace.bigtable.partition.Scheduler;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.function.Supplier;
+
+/**
+ * Tells when a task's oldest position stands still, whatever the cause. Some waits meet no error to
+ * log, such as that of a merge across two tasks while the connector is not there to plan again.
+ */
+final class StallWatch {
+  private static final Duration BETWEEN_LOOKS = Duration.ofSeconds(10);
+
+  /** Outlasts a split at Connect's default flush interval. A pause of any length is one look. */
+  private static final int LOOKS_PER_NOTICE = 30;
+
+  private final Scheduler scheduler;
+  private final Supplier<Optional<Census>> census;
+  private final BiConsumer<Optional<Census>, Duration> stalled;
+  private Optional<Long> watermark = Optional.empty();
+  private int looks;
+
+  StallWatch(
+      Scheduler scheduler,
+      Supplier<Optional<Census>> census,
+      BiConsumer<Optional<Census>, Duration> stalled) {
+    this.scheduler = scheduler;
+    this.census = census;
+    this.stalled = stalled;
+  }
+
+  void start() {
+    scheduler.after(BETWEEN_LOOKS.toMillis(), this::look);
+  }
+
+  private void look() {
+    Optional<Census> now = census.get();
+    Optional<Long> oldest = now.map(Census::watermark);
+    looks = oldest.equals(watermark) ? looks + 1 : 0;
+    watermark = oldest;
+    if (looks > 0 && looks % LOOKS_PER_NOTICE == 0) {
+      stalled.accept(now, BETWEEN_LOOKS.multipliedBy(looks));
+    }
+    start();
+  }
+}

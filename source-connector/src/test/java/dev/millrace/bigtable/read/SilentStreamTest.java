@@ -1,0 +1,105 @@
+package dev.millrace.bigtable.read;
+
+import static dev.millrace.bigtable.SmallSource.CONFIG;
+import static dev.millrace.bigtable.SmallSource.access;
+import static dev.millrace.bigtable.Waits.await;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.bigtable.v2.Mutation;
+import com.google.protobuf.ByteString;
+import dev.millrace.bigtable.partition.KeyRange;
+import dev.millrace.bigtable.partition.Position;
+import dev.millrace.emulators.bigtable.BigtableEmulator;
+import dev.millrace.emulators.bigtable.EmulatedTable;
+import io.grpc.Status;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Streams that ask for a heartbeat so rare that none comes. */
+class SilentStreamTest {
+  private static final Duration HEARTBEAT = Duration.ofHours(1);
+  private static final ByteString ROW = ByteString.copyFromUtf8("row");
+
+  private final BigtableEmulator bigtable = BigtableEmulator.start();
+  private final EmulatedTable table = bigtable.createTable("p", "i", "t", "cf");
+  private final TableClient client =
+      new TableClient(access(bigtable.hostPort()), CONFIG.table(), Patience.BRIEF);
+  private final Hoarder hoarder = new Hoarder();
+  private List<Position> start;
+
+  @BeforeEach
+  void enableTheStream() {
+    table.enableStream(Duration.ofDays(1));
+    start = List.of(new Position.Time(ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now())));
+  }
+
+  @AfterEach
+  void stop() {
+    client.close();
+    bigtable.close();
+  }
+
+  @Test
+  void aStreamThatOwesAMessageIsReopened() {
+    Duration silence = Duration.ofMillis(200);
+    try (ChangeReader reader =
+        new ChangeReader(client, new Budget(1 << 20), HEARTBEAT, silence, Thread::new)) {
+      var unused = reader.open(KeyRange.ALL, start, hoarder);
+      writeAndAwait(1);
+
+      // Only a new call meets this.
+      bigtable.failNext("ReadChangeStream", Status.NOT_FOUND, 1);
+      await().until(() -> hoarder.heard.size() > 1);
+      assertThat(hoarder.heard).containsExactly(ROW, Status.Code.NOT_FOUND);
+    }
+  }
+
+  @Test
+  void aStreamThatSendsBetweenLooksIsLeftOpen() {
+    ReadCall call = call(new Budget(1 << 20));
+    for (int changes = 1; changes <= 3; changes++) {
+      call.cancelIfSilent();
+      writeAndAwait(changes);
+    }
+
+    assertThat(hoarder.heard).containsExactly(ROW, ROW, ROW);
+  }
+
+  @Test
+  void aStreamThatWaitsForRoomIsLeftOpen() {
+    Budget budget = new Budget(1024);
+    budget.queue(messages -> {}, 0, 1024);
+    ReadCall call = call(budget);
+    for (int looks = 0; looks < 3; looks++) {
+      call.cancelIfSilent();
+    }
+    budget.release(1024);
+    writeAndAwait(1);
+
+    assertThat(hoarder.heard).containsExactly(ROW);
+  }
+
+  private ReadCall call(Budget budget) {
+    ReadCall call =
+        new ReadCall(
+            client.read(Runnable::run, Budget.NARROW_BYTES),
+            KeyRange.ALL,
+            budget,
+            hoarder,
+            (ended, status) -> hoarder.heard.add(status));
+    call.start(Wire.request(CONFIG.table(), KeyRange.ALL, start, HEARTBEAT));
+    return call;
+  }
+
+  private void writeAndAwait(int heard) {
+    Mutation.Builder write = Mutation.newBuilder();
+    write.getSetCellBuilder().setFamilyName("cf");
+    table.mutate(ROW, List.of(write.build()));
+    await().until(() -> hoarder.heard.size() >= heard);
+  }
+}
