@@ -112,7 +112,13 @@ groups:
             the worker's log name. The task then catches up by itself.
 
       - alert: MillraceRecordsFailing
-        expr: sum by (job, connector) (increase(millrace_sink_records_failed_total[15m])) > 0
+        # increase() misses what a new task counted before its first scrape.
+        expr: >-
+          count by (job, connector) (
+            increase(millrace_sink_records_failed_total[15m]) > 0
+            or (millrace_sink_records_failed_total > 0
+              unless millrace_sink_records_failed_total offset 15m)
+          )
         labels:
           severity: warning
         annotations:
@@ -122,9 +128,9 @@ groups:
             then land the records with "millrace errors replay".
 
       - alert: MillraceQuotaWaits
-        # "for" outlasts the range, so that a single wait does not fire.
+        # A wait stays in the range for 15 minutes, so "for" asks for 20 minutes of waits.
         expr: sum by (job, connector) (increase(millrace_sink_quota_waits_total[15m])) > 0
-        for: 20m
+        for: 35m
         labels:
           severity: warning
         annotations:

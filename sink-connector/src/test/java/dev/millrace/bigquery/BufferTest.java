@@ -45,7 +45,8 @@ class BufferTest extends SinkScenario {
     IntStream.range(0, 50).forEach(n -> cloud.createTable("t" + n, "id INTEGER", "pad STRING"));
     IntStream.range(0, records)
         .forEach(id -> kafka.produce(T0, "{'id':" + id % 50 + ",'pad':'" + padding + "'}"));
-    Worker worker = start("buffer.max.bytes=" + limit).assign(T0);
+    TaskBeans beans = new TaskBeans();
+    Worker worker = start(beans.naming("buffer.max.bytes=" + limit)).assign(T0);
     worker.pollSize = 100;
     worker.transform =
         r ->
@@ -61,11 +62,12 @@ class BufferTest extends SinkScenario {
     cloud.storage.faults().inject("objects.insert", Fault.delayUntil(release), 1);
     holdLandings(true);
     tick = Duration.ZERO;
-    runUntil(() -> worker.isPaused() && worker.position(T0) * 1000 > limit / 5);
+    // A pause alone proves nothing: the task also pauses to look up each table.
+    runUntil(() -> beans.sum("buffered-bytes") >= limit);
     tick = Duration.ofMillis(100);
     runFor(Duration.ofSeconds(3));
     assertThat(worker.isPaused()).isTrue();
-    assertThat(worker.position(T0) * 1000).isLessThanOrEqualTo(limit + worker.pollSize * 1000L);
+    assertThat(worker.position(T0) * 1000).isBetween(limit / 5L, limit + worker.pollSize * 1000L);
 
     // With only BigQuery stalled, the rows wait in Cloud Storage rather than in memory.
     tick = Duration.ZERO;
@@ -80,10 +82,11 @@ class BufferTest extends SinkScenario {
 
   @InModes(except = UPSERT)
   void largeRecordsLandInRequestsUnderTheLimitAndOneTooLargeToStreamIsAnEntry() {
-    for (int id = 0; id < 30; id++) {
+    // Just more than one request takes; with the large one, more than one staged file does.
+    for (int id = 0; id < 21; id++) {
       kafka.produce(T0, padded(id, 500_000));
       if (id == 15) {
-        kafka.produce(T0, padded(30, 11_000_000));
+        kafka.produce(T0, padded(21, 9_000_001));
       }
     }
     start().assign(T0);
@@ -95,7 +98,7 @@ class BufferTest extends SinkScenario {
                 .query("SELECT count(*) AS n, count(DISTINCT id) AS ids FROM lake.t")
                 .get(0)
                 .values())
-        .containsOnly(mode == LOAD ? 31L : 30L);
+        .containsOnly(mode == LOAD ? 22L : 21L);
     assertThat(cloud.bigQuery.largestAppendRequest()).isLessThan(10_000_000);
     assertThat(cloud.errors())
         .hasSize(mode == LOAD ? 0 : 1)

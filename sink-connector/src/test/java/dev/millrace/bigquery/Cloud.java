@@ -29,6 +29,7 @@ final class Cloud implements AutoCloseable {
   static final String DATASET = "lake";
   static final String BUCKET = "my-bucket";
 
+  private static final ObjectMapper JSON = new ObjectMapper();
   private static final HttpClient HTTP =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
@@ -100,7 +101,7 @@ final class Cloud implements AutoCloseable {
   }
 
   private static String fields(String... columns) {
-    var fields = new ObjectMapper().createArrayNode();
+    var fields = JSON.createArrayNode();
     for (String column : columns) {
       String[] parts = column.split(" ", -1);
       fields
@@ -161,7 +162,7 @@ final class Cloud implements AutoCloseable {
 
   static JsonNode json(String text) {
     try {
-      return new ObjectMapper().readTree(text);
+      return JSON.readTree(text);
     } catch (JsonProcessingException e) {
       throw new UncheckedIOException(e);
     }

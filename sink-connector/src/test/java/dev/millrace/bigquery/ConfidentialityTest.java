@@ -1,11 +1,8 @@
 package dev.millrace.bigquery;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.emulators.faults.ConnectionLog;
-import java.io.ByteArrayOutputStream;
-import java.io.PrintStream;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.api.parallel.Isolated;
@@ -32,21 +29,15 @@ class ConfidentialityTest extends SinkScenario {
   void theWorkersLogQuotesNeitherValuesNorSecrets() {
     existingTable("t", "id INTEGER", "note STRING");
     cloud.bigQuery.refuseRows(row -> row.has("note"), "Cannot take private-3");
-    ByteArrayOutputStream log = new ByteArrayOutputStream();
-    PrintStream before = System.err;
-    System.setErr(new PrintStream(log, true, UTF_8));
-    try {
+    WorkerLog log = new WorkerLog();
+    try (log) {
       start("hmac.secret=private-0").assign(T0);
       land("{'id':'private-1'}", "private_2", "{'id':9,'note':'private-3'}", "{'id':0}");
-    } finally {
-      System.setErr(before);
     }
 
     assertThat(cloud.errors())
         .hasSize(3)
         .allMatch(entry -> entry.path("message").asText().contains("private"));
-    assertThat(log.toString(UTF_8))
-        .contains("offset 0, table t, column id")
-        .doesNotContain("private");
+    assertThat(log.text()).contains("offset 0, table t, column id").doesNotContain("private");
   }
 }

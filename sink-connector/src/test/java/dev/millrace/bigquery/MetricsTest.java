@@ -7,16 +7,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.emulators.faults.Fault;
 import java.io.IOException;
-import java.lang.management.ManagementFactory;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
-import java.util.Set;
-import java.util.UUID;
 import java.util.concurrent.CountDownLatch;
 import java.util.stream.Stream;
 import javax.management.JMException;
-import javax.management.MBeanServer;
 import javax.management.ObjectName;
 import org.junit.jupiter.api.Test;
 
@@ -24,30 +20,27 @@ class MetricsTest extends SinkScenario {
   private static final String AGE = "unlanded-age-seconds";
   private static final double HOUR = 3600;
 
-  private final MBeanServer server = ManagementFactory.getPlatformMBeanServer();
-
-  /** Tests run side by side, and share the MBean server. */
-  private final String connector = UUID.randomUUID().toString();
+  private final TaskBeans beans = new TaskBeans();
 
   @Test
   void aTaskHasTheNamesOfVersion1UntilItStops() throws IOException, JMException {
     Worker worker = startTask();
     ObjectName name =
-        new ObjectName("dev.millrace:type=sink-task,connector=\"" + connector + "\",task=0");
+        new ObjectName("dev.millrace:type=sink-task,connector=\"" + beans.connector + "\",task=0");
 
-    assertThat(Stream.of(server.getMBeanInfo(name).getAttributes()))
+    assertThat(Stream.of(beans.server.getMBeanInfo(name).getAttributes()))
         .map(attribute -> attribute.getName() + " " + attribute.getType())
         .containsExactlyElementsOf(
             new String(Fixtures.read("v1/metrics.txt"), StandardCharsets.UTF_8).lines().toList());
     worker.kill();
-    assertThat(beans()).isEmpty();
+    assertThat(beans.names()).isEmpty();
   }
 
   @Test
   void aTaskThatFailsToStartLeavesNothing() throws JMException {
     assertThatThrownBy(() -> startTask("bigquery.dataset=nope")).hasMessageContaining("nope");
 
-    assertThat(beans()).isEmpty();
+    assertThat(beans.names()).isEmpty();
   }
 
   @InModes
@@ -63,8 +56,8 @@ class MetricsTest extends SinkScenario {
     assertThat(cloud.rows("t")).hasSize(16);
     assertThat(cloud.errors()).hasSize(2);
     awaitRecords(16, 3, 2);
-    runUntil(() -> sum(AGE) == 0 && sum("buffered-bytes") == 0);
-    assertThat(sum("jobs-total")).isEqualTo(cloud.bigQuery.jobs().size());
+    runUntil(() -> beans.sum(AGE) == 0 && beans.sum("buffered-bytes") == 0);
+    assertThat(beans.sum("jobs-total")).isEqualTo(cloud.bigQuery.jobs().size());
   }
 
   @InModes
@@ -73,16 +66,16 @@ class MetricsTest extends SinkScenario {
     produceIds(T0, 0, 2);
     startTask().assign(T0);
     runUntil(this::aLandingIsUnderWay);
-    double before = sum(AGE);
+    double before = beans.sum(AGE);
     clock.advance(Duration.ofMinutes(10));
 
-    assertThat(sum(AGE)).isBetween(before + 599.9, before + 600.1);
-    assertThat(sum("records-landed-total")).isZero();
+    assertThat(beans.sum(AGE)).isBetween(before + 599.9, before + 600.1);
+    assertThat(beans.sum("records-landed-total")).isZero();
 
     holdLandings(false);
     runToEnd();
     awaitRecords(2, 0, 0);
-    runUntil(() -> sum(AGE) == 0);
+    runUntil(() -> beans.sum(AGE) == 0);
   }
 
   @InModes
@@ -94,7 +87,7 @@ class MetricsTest extends SinkScenario {
     runUntil(() -> cloud.calls("tables.get") == 1);
     clock.advance(Duration.ofHours(1));
 
-    assertThat(sum(AGE)).isGreaterThanOrEqualTo(HOUR);
+    assertThat(beans.sum(AGE)).isGreaterThanOrEqualTo(HOUR);
     release.countDown();
   }
 
@@ -107,7 +100,7 @@ class MetricsTest extends SinkScenario {
     first.kill();
     clock.advance(Duration.ofHours(1));
     startTask().assign(T0);
-    assertThat(sum(AGE)).isGreaterThan(HOUR);
+    assertThat(beans.sum(AGE)).isGreaterThan(HOUR);
 
     holdLandings(false);
     runToEnd();
@@ -118,13 +111,13 @@ class MetricsTest extends SinkScenario {
   void anIdleTaskHoldsNothingAndNeitherDoesOneThatLostItsPartitions() {
     Worker worker = startTask("commit.interval.ms=600000").assign(T0);
     runFor(Duration.ofSeconds(1));
-    assertThat(List.of(sum(AGE), sum("buffered-bytes"))).containsOnly(0.0);
+    assertThat(List.of(beans.sum(AGE), beans.sum("buffered-bytes"))).containsOnly(0.0);
 
     produceIds(T0, 0, 3);
-    runUntil(() -> sum("buffered-bytes") > 0 && sum(AGE) > 0);
+    runUntil(() -> beans.sum("buffered-bytes") > 0 && beans.sum(AGE) > 0);
 
     worker.revoke(T0);
-    assertThat(List.of(sum(AGE), sum("buffered-bytes"))).containsOnly(0.0);
+    assertThat(List.of(beans.sum(AGE), beans.sum("buffered-bytes"))).containsOnly(0.0);
   }
 
   @InModes
@@ -136,8 +129,8 @@ class MetricsTest extends SinkScenario {
     runToEnd();
 
     awaitRecords(3, 0, 0);
-    assertThat(sum("retries-total")).isEqualTo(2);
-    assertThat(sum("quota-waits-total")).isEqualTo(1);
+    assertThat(beans.sum("retries-total")).isEqualTo(2);
+    assertThat(beans.sum("quota-waits-total")).isEqualTo(1);
   }
 
   @Test
@@ -146,13 +139,13 @@ class MetricsTest extends SinkScenario {
     produceIds(T0, 0, 3);
     startTask().assign(T0);
     startTask();
-    runUntil(() -> sum("quota-waits-total") > 0);
+    runUntil(() -> beans.sum("quota-waits-total") > 0);
     clock.advance(Duration.ofMinutes(2));
     runToEnd();
 
     awaitRecords(3, 0, 0);
     assertThat(Stream.of("jobs-total", "retries-total", "quota-waits-total"))
-        .map(this::sum)
+        .map(beans::sum)
         .containsExactly(2.0, 1.0, 1.0);
   }
 
@@ -161,8 +154,8 @@ class MetricsTest extends SinkScenario {
     cloud.inject("objects.insert", Fault.failBefore(429, "rateLimitExceeded"), 1);
     startTask();
 
-    assertThat(sum("retries-total")).isEqualTo(1);
-    assertThat(sum("quota-waits-total")).isZero();
+    assertThat(beans.sum("retries-total")).isEqualTo(1);
+    assertThat(beans.sum("quota-waits-total")).isZero();
   }
 
   @Test
@@ -176,34 +169,13 @@ class MetricsTest extends SinkScenario {
   }
 
   private Worker startTask(String... overrides) {
-    Stream<String> named =
-        Stream.of("name=" + connector, "writer.id=sink", "consumer.override.group.id=sink");
-    return start(Stream.concat(named, Stream.of(overrides)).toArray(String[]::new));
+    return start(beans.naming(overrides));
   }
 
   private void awaitRecords(double landed, double filtered, double failed) {
     List<String> names =
         List.of("records-landed-total", "records-filtered-total", "records-failed-total");
-    runUntil(() -> names.stream().mapToDouble(this::sum).sum() >= landed + filtered + failed);
-    assertThat(names).map(this::sum).containsExactly(landed, filtered, failed);
-  }
-
-  private double sum(String metric) {
-    try {
-      Set<ObjectName> tasks = beans();
-      assertThat(tasks).isNotEmpty();
-      double sum = 0;
-      for (ObjectName task : tasks) {
-        sum += ((Number) server.getAttribute(task, metric)).doubleValue();
-      }
-      return sum;
-    } catch (JMException e) {
-      throw new AssertionError(e);
-    }
-  }
-
-  private Set<ObjectName> beans() throws JMException {
-    return server.queryNames(
-        new ObjectName("dev.millrace:connector=\"" + connector + "\",*"), null);
+    runUntil(() -> names.stream().mapToDouble(beans::sum).sum() >= landed + filtered + failed);
+    assertThat(names).map(beans::sum).containsExactly(landed, filtered, failed);
   }
 }

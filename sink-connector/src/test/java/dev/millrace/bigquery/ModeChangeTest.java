@@ -39,7 +39,7 @@ class ModeChangeTest extends SinkScenario {
     if (from.stages() && to.stages()) {
       assertEachIdOnce("t", 4);
     }
-    assertThat(cloud.ledger("sink").path("files")).isEmpty();
+    assertThat(cloud.ledger("sink").get("batches")).isEmpty();
   }
 
   @InModes({AT_LEAST_ONCE, UPSERT})

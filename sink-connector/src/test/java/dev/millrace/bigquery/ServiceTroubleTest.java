@@ -16,6 +16,8 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.ResourceLock;
+import org.junit.jupiter.api.parallel.Resources;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -122,6 +124,8 @@ class ServiceTroubleTest extends SinkScenario {
     cloud.bigQuery.faults().inject("jobs.insert", Fault.failBefore(403, "quotaExceeded"), 3);
     produceIds(T0, 0, 1);
     start().assign(T0);
+    runUntil(() -> cloud.calls("jobs.insert") > 0);
+    tick = Duration.ofSeconds(1);
     runToEnd();
     assertEachIdOnce("t", 1);
     assertThat(cloud.bigQuery.faults().calls("jobs.insert")).isEqualTo(4);
@@ -181,6 +185,51 @@ class ServiceTroubleTest extends SinkScenario {
     assertEachIdOnce("t", 2);
   }
 
+  @Test
+  void rebalancesWhileATableIsOutOfReachRepeatNoRequestAndStopNoTask() {
+    cloud.createTable("t", "id INTEGER");
+    CountDownLatch release = new CountDownLatch(1);
+    cloud.inject("tables.get", Fault.delayUntil(release), 1);
+    produceIds(T0, 0, 1);
+    Worker worker = start().assign(T0);
+    runUntil(() -> cloud.calls("tables.get") == 1);
+
+    for (int n = 1; n <= 25; n++) {
+      int reads = cloud.calls("objects.get");
+      worker.assign(new TopicPartition("t", n));
+      runUntil(() -> cloud.calls("objects.get") > reads);
+      runFor(tick.multipliedBy(3));
+    }
+    release.countDown();
+    runToEnd();
+
+    assertEachIdOnce("t", 1);
+    assertThat(cloud.calls("tables.get")).as("for the mapping and for the job").isEqualTo(2);
+  }
+
+  @Test
+  @ResourceLock(Resources.SYSTEM_ERR)
+  void aTrialLoadThatDoesNotEndIsReported() {
+    cloud.createTable("t", "id INTEGER");
+    cloud.bigQuery.failNextJobs("invalid", 1);
+    CountDownLatch release = new CountDownLatch(1);
+    cloud.inject("tables.insert", Fault.delayUntil(release), 1);
+    produceIds(T0, 0, 1);
+    start().assign(T0);
+    runUntil(() -> cloud.calls("tables.insert") == 1);
+    holdLandings(true);
+    release.countDown();
+    runUntil(() -> cloud.bigQuery.jobs().size() == 2);
+    String trial = cloud.bigQuery.jobs().get(1).at("/jobReference/jobId").asText();
+
+    try (WorkerLog log = new WorkerLog()) {
+      clock.advance(Duration.ofMinutes(6));
+      runUntil(() -> log.text().contains(trial));
+
+      assertThat(log.text()).contains("Still waiting for BigQuery to finish job");
+    }
+  }
+
   @InModes
   void tasksThatRaceToAddColumnsKeepEachOthersWithinTheRateLimit() {
     cloud.bigQuery.enforceQuotas(true);
@@ -234,6 +283,21 @@ class ServiceTroubleTest extends SinkScenario {
     runToEnd();
     assertEachIdOnce("t", 1);
     assertThat(cloud.errors()).hasSizeBetween(1, mode.stages() ? 1 : 2);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"objects.insert", "objects.rewrite"})
+  void aWriteThatAPolicyForbidsIsNotTakenForOneThatIsAlreadyDone(String call) {
+    Worker worker = start().assign(T0);
+    cloud.inject(call, Fault.failBefore(412, "orgPolicyConstraintFailed"), 100);
+    kafka.produce(T0, "{'id':0}", "not json");
+    assertThat(runUntilFailure(worker)).contains("Could not write gs://", "restart the task");
+
+    cloud.faultsOf(call).clear();
+    start().assign(T0);
+    runToEnd();
+    assertEachIdOnce("t", 1);
+    assertThat(cloud.errors()).hasSize(1);
   }
 
   @Test

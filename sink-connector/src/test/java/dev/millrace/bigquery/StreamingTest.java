@@ -89,11 +89,9 @@ class StreamingTest extends SinkScenario {
     produceIds(T0, 0, 2);
     start().assign(T0);
     runUntil(() -> cloud.calls("write.append") == 1);
-    runUntil(
-        () -> {
-          clock.advance(Duration.ofMillis(300));
-          return cloud.calls("write.append") > 1;
-        });
+    tick = Duration.ofSeconds(31);
+    runUntil(() -> cloud.calls("write.append") > 1);
+    tick = Duration.ofMillis(100);
     runToEnd();
     assertIdsAsPromised("t", 2);
   }

@@ -2,13 +2,11 @@ package dev.millrace.bigquery.commit;
 
 import com.google.common.collect.Maps;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.slf4j.Logger;
@@ -26,6 +24,7 @@ public final class Lander {
   private final Writer writer;
   private final Recovery recovery;
   private final Committer committer;
+  private final Schedule schedule;
   private final Map<JobId, Watch> watches = new HashMap<>();
 
   /** What this task alone knows of a job. */
@@ -39,6 +38,7 @@ public final class Lander {
     this.writer = writer;
     this.recovery = recovery;
     this.committer = new Committer(writer);
+    this.schedule = new Schedule(writer);
   }
 
   /** Takes each waiting file one step further. True if a further step is possible at once. */
@@ -70,12 +70,14 @@ public final class Lander {
     committer.forgetAllBut(current);
 
     Map<TableId, JobId> jobs = new LinkedHashMap<>();
-    if (!logged.isEmpty() || !done.isEmpty() || !dueFiles(seen).isEmpty()) {
+    if (!logged.isEmpty() || !done.isEmpty() || schedule.isAnyDue(seen)) {
       Ledger after =
           writer
               .ledger()
               .update(
-                  ledger -> begin(committer.withoutOldStreams(without(ledger, logged, done)), jobs),
+                  ledger ->
+                      schedule.begin(
+                          committer.withoutOldStreams(without(ledger, logged, done)), jobs),
                   this::countLanded);
       jobs.forEach(
           (table, job) -> {
@@ -157,67 +159,5 @@ public final class Lander {
               ended.values().forEach(load -> load.files().forEach(files::remove));
             })
         .withLoads(loads -> ended.keySet().forEach(loads::remove));
-  }
-
-  /**
-   * Rule 6: a job's id is recorded before it is submitted, once per table and interval. Each
-   * attempt makes new ids and leaves them in {@code jobs}. An attempt that seemed to fail may have
-   * been stored and its job run by another task; that id would then vouch for files it never read.
-   */
-  private Ledger begin(Ledger ledger, Map<TableId, JobId> jobs) {
-    jobs.clear();
-    long now = writer.now();
-    Map<TableId, Load> fresh = new LinkedHashMap<>();
-    dueFiles(ledger)
-        .forEach(
-            (table, files) -> {
-              JobId job = writer.newJob(table);
-              jobs.put(table, job);
-              fresh.put(table, new Load(job, files, 0, 0, now));
-            });
-    // A table whose last load began long ago needs no entry; a day outlasts any interval.
-    long forgotten = now - Duration.ofDays(1).toMillis();
-    return ledger
-        .withLoads(loads -> loads.putAll(fresh))
-        .withStarted(
-            started -> {
-              started.values().removeIf(time -> time < forgotten);
-              fresh.keySet().forEach(table -> started.put(table, now));
-            });
-  }
-
-  /**
-   * For each table that may start a load: its oldest file, and all that can land with that one. A
-   * stream's files are neighbours, and are never parted (rule 17).
-   */
-  private Map<TableId, List<StagedName>> dueFiles(Ledger ledger) {
-    long dueIfStartedBy = writer.now() - writer.interval().toMillis();
-    Map<TableId, WaitingFile> latest = new HashMap<>();
-    Map<TableId, List<StagedName>> due = new LinkedHashMap<>();
-    ledger
-        .files()
-        .forEach(
-            (name, file) -> {
-              if (file.destination() instanceof Destination.Table table
-                  && !ledger.loads().containsKey(table.id())
-                  && ledger.started().getOrDefault(table.id(), Long.MIN_VALUE) <= dueIfStartedBy) {
-                List<StagedName> files = due.computeIfAbsent(table.id(), id -> new ArrayList<>());
-                if (joins(file, latest.getOrDefault(table.id(), file), files.size())) {
-                  files.add(name);
-                  latest.put(table.id(), file);
-                }
-              }
-            });
-    return due;
-  }
-
-  private static boolean joins(WaitingFile file, WaitingFile latest, int taken) {
-    boolean room = taken < Stager.MAX_WAITING_FILES;
-    if (file.stream() == null || latest.stream() == null) {
-      return room
-          && Objects.equals(file.stream(), latest.stream())
-          && file.destination().equals(latest.destination());
-    }
-    return room || file.stream().equals(latest.stream());
   }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.bigquery.commit;
 
+import com.google.common.collect.Comparators;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -44,8 +45,7 @@ public final class Recovery {
 
   /** One second after the first failure, then twice as long each time. */
   static Duration pause(int failures) {
-    Duration pause = Duration.ofSeconds(1L << Math.min(failures - 1, 20));
-    return pause.compareTo(LONGEST_PAUSE) < 0 ? pause : LONGEST_PAUSE;
+    return Comparators.min(Duration.ofSeconds(1L << Math.min(failures - 1, 20)), LONGEST_PAUSE);
   }
 
   boolean isBusyWith(Load load) {
@@ -58,9 +58,7 @@ public final class Recovery {
       case TEMPORARY -> retry(table, load, failed, files, pause(load.failures() + 1));
       case QUOTA -> retry(table, load, failed, files, pause(load.failures() + 1 + QUOTA_DOUBLINGS));
       case FILE_MISSING -> {
-        load.files().stream()
-            .filter(name -> !writer.staging().exists(name))
-            .forEach(writer::failIfStillNamed);
+        writer.failIfAnyIsLost(load.files());
         retry(table, load, failed, files, pause(load.failures() + 1));
       }
       case SCHEMA -> {

@@ -160,7 +160,7 @@ final class RefusalSearch {
     }
     JobState.Failed failed = (JobState.Failed) end;
     if (failed.cause() == Cause.FILE_MISSING) {
-      files.stream().filter(f -> !writer.staging().exists(f)).forEach(writer::failIfStillNamed);
+      writer.failIfAnyIsLost(files);
       throw new Overtaken();
     }
     if (failed.cause() != Cause.ROWS) {

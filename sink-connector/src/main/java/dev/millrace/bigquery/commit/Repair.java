@@ -1,7 +1,6 @@
 package dev.millrace.bigquery.commit;
 
 import com.google.common.collect.Lists;
-import com.google.protobuf.ByteString;
 import dev.millrace.bigquery.commit.JobState.Refusal;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -124,8 +123,7 @@ final class Repair {
       if (message == null) {
         kept.add(row);
       } else {
-        ByteString entry = ByteString.copyFrom(refusedRows.entry(table.id(), row, message));
-        entries.add(new StagedRow(row.partition(), row.offset(), row.timestamp(), entry));
+        entries.add(row.asEntry(refusedRows.entry(table.id(), row, message)));
       }
     }
     if (entries.isEmpty()) {

@@ -57,8 +57,7 @@ final class StreamFiller {
         if (message == null) {
           kept.add(row);
         } else {
-          ByteString entry = ByteString.copyFrom(refusedRows.entry(table, row, message));
-          entries.add(new StagedRow(row.partition(), row.offset(), row.timestamp(), entry));
+          entries.add(row.asEntry(refusedRows.entry(table, row, message)));
         }
       }
     }

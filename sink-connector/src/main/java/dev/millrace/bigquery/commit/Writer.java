@@ -57,6 +57,11 @@ public record Writer(
     files.stream().filter(name -> !current.files().containsKey(name)).forEach(staging::delete);
   }
 
+  /** For a job that missed one of these files. */
+  void failIfAnyIsLost(List<StagedName> files) {
+    files.stream().filter(name -> !staging.exists(name)).forEach(this::failIfStillNamed);
+  }
+
   /** A file is gone. That is in order only if another task has landed or replaced it. */
   void failIfStillNamed(StagedName missing) {
     if (ledger.read().files().containsKey(missing)) {

@@ -6,7 +6,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
@@ -82,7 +81,10 @@ final class Background implements AutoCloseable {
     }
   }
 
-  /** Does not wait: whatever a thread still does is no worse than the work of a zombie. */
+  /**
+   * Interrupts the threads, which fails their work unheard. Does not wait: whatever a thread still
+   * does is no worse than the work of a zombie.
+   */
   @Override
   public void close() {
     threads.forEach(ExecutorService::shutdownNow);
@@ -94,8 +96,6 @@ final class Background implements AutoCloseable {
     }
     try {
       work.run();
-    } catch (CancellationException e) {
-      // The task is stopping.
     } catch (RuntimeException | Error e) {
       failure.compareAndSet(null, e);
     }

@@ -31,9 +31,9 @@ final class Backlog<T extends Ticket> {
     tickets.removeIf(ticket -> partitions.contains(ticket.partition()));
   }
 
-  /** Maps nothing until the request is done. */
+  /** Maps nothing until this request, and any that it waits for already, are done. */
   void await(CompletableFuture<?> request) {
-    awaited = request;
+    awaited = CompletableFuture.allOf(awaited, request);
   }
 
   /** Maps the waiting records, up to the first that needs a request. */

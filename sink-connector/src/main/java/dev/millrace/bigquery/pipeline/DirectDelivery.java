@@ -1,42 +1,28 @@
 package dev.millrace.bigquery.pipeline;
 
-import com.google.common.collect.Lists;
 import com.google.protobuf.ByteString;
 import dev.millrace.bigquery.commit.DirectStreams;
 import dev.millrace.bigquery.commit.Outstanding;
-import dev.millrace.bigquery.commit.RefusalRuns;
-import dev.millrace.bigquery.commit.Requests;
 import dev.millrace.bigquery.commit.RowLayout;
-import dev.millrace.bigquery.commit.RowsOutdated;
-import dev.millrace.bigquery.commit.TableId;
 import dev.millrace.bigquery.commit.WaitingFile;
 import dev.millrace.bigquery.encode.ProtoRowWriter;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Deque;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
-import java.util.SortedMap;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.sink.SinkRecord;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * At least once: sends each poll's rows straight to the default streams. It keeps their records
  * until BigQuery has answered, to log those that it refuses and to map outdated ones again.
  */
 final class DirectDelivery implements Delivery {
-  private static final Logger LOG = LoggerFactory.getLogger(DirectDelivery.class);
 
   /** Past this many requests, rows gather into larger ones, which cost less for each row. */
   private static final int MAX_REQUESTS = 4;
@@ -53,17 +39,13 @@ final class DirectDelivery implements Delivery {
   private static final Duration COMMIT_WAIT = Duration.ofSeconds(1);
 
   private final TaskParts task;
-  private final DirectStreams streams;
+  private final Appends<Received> appends;
   private final EntryLog entries;
   private final ProtoRowWriter message = new ProtoRowWriter();
   private final Router router;
   private final Backlog<Received> backlog;
-  private final RefusalRuns runs;
-  private final Executor sendingThread;
-  private final Executor answerThread;
   private final Partitions<Open> open = new Partitions<>();
   private final Map<RowLayout, List<Received>> unsent = new LinkedHashMap<>();
-  private final Deque<Request> underWay = new ArrayDeque<>();
   private long heldBytes;
   private int heldRecords;
   private long commitAt;
@@ -73,10 +55,6 @@ final class DirectDelivery implements Delivery {
 
   private record Open(TopicPartition partition, Outstanding outstanding) {}
 
-  /** The answer has the refused rows' entries by index, and is empty if the rows were outdated. */
-  private record Request(
-      List<Received> rows, CompletableFuture<Optional<Map<Integer, byte[]>>> answer) {}
-
   /** Sends nothing until what an {@code earlierMode} left in the ledger has landed (rule 21). */
   DirectDelivery(
       TaskParts task,
@@ -84,7 +62,7 @@ final class DirectDelivery implements Delivery {
       Consumer<byte[]> errorLog,
       CompletableFuture<?> earlierMode) {
     this.task = task;
-    this.streams = streams;
+    this.appends = new Appends<>(task, streams);
     this.entries =
         new EntryLog(
             errorLog,
@@ -94,9 +72,6 @@ final class DirectDelivery implements Delivery {
     this.router = task.router(message);
     this.backlog = new Backlog<>(router);
     this.backlog.await(earlierMode);
-    this.runs = new RefusalRuns(task.failures());
-    this.sendingThread = task.background().thread("send");
-    this.answerThread = task.background().thread("answers");
   }
 
   @Override
@@ -132,14 +107,14 @@ final class DirectDelivery implements Delivery {
     backlog.drain();
     task.counts().filtered().add(filtered);
     filtered = 0;
-    if (underWay.size() < MAX_REQUESTS) {
+    if (appends.underWay() < MAX_REQUESTS) {
       send();
     }
     entries.writeIfDue();
     if (now >= commitAt) {
       commitAt = now + COMMIT_EVERY.toMillis();
       task.context().requestCommit();
-      sendingThread.execute(streams::closeIdle);
+      appends.closeIdleConnections();
     }
   }
 
@@ -163,9 +138,7 @@ final class DirectDelivery implements Delivery {
   public Map<TopicPartition, Long> committable(Map<TopicPartition, Long> current) {
     long deadline = System.nanoTime() + COMMIT_WAIT.toNanos();
     send();
-    if (!underWay.isEmpty()) {
-      Background.waitUntil(deadline, underWay.getLast().answer());
-    }
+    appends.waitUntil(deadline);
     collect();
     entries.flush(deadline);
     return open.map(current, (partition, offset) -> partition.outstanding().committable(offset));
@@ -177,56 +150,22 @@ final class DirectDelivery implements Delivery {
 
   private void send() {
     router.refreshTables();
-    unsent.forEach(
-        (layout, rows) ->
-            Requests.split(rows, row -> row.bytes.size()).forEach(r -> send(layout, r)));
+    unsent.forEach(appends::send);
     unsent.clear();
   }
 
-  private void send(RowLayout layout, List<Received> rows) {
-    Request request = new Request(rows, new CompletableFuture<>());
-    underWay.add(request);
-    sendingThread.execute(
-        () -> {
-          DirectStreams.Sent sent = streams.send(layout, Lists.transform(rows, row -> row.bytes));
-          answerThread.execute(() -> request.answer().complete(await(layout, rows, sent)));
-        });
-  }
-
-  private Optional<Map<Integer, byte[]>> await(
-      RowLayout layout, List<Received> rows, DirectStreams.Sent sent) {
-    TableId table = layout.table().id();
-    try {
-      SortedMap<Integer, String> refused = sent.await();
-      task.counts().landed().add(rows.size() - refused.size());
-      runs.note(table, rows.size(), refused);
-      Map<Integer, byte[]> lines = new HashMap<>();
-      refused.forEach(
-          (i, reason) -> lines.put(i, task.failures().entry(table, rows.get(i).record, reason)));
-      return Optional.of(lines);
-    } catch (RowsOutdated e) {
-      LOG.warn("Mapping {} record(s) again: {}", rows.size(), e.getMessage());
-      return Optional.empty();
-    }
-  }
-
   private void collect() {
-    while (!underWay.isEmpty() && underWay.getFirst().answer().isDone()) {
-      Request request = underWay.remove();
-      request.rows().forEach(Received::release);
-      request
-          .answer()
-          .join()
-          .ifPresentOrElse(
-              refused -> settle(request.rows(), refused),
-              () -> {
-                router.distrustTables();
-                request.rows().stream().filter(Received::isOpen).forEach(backlog::add);
-              });
-    }
+    appends.collect(this::settle, this::mapAgain);
   }
 
-  private static void settle(List<Received> rows, Map<Integer, byte[]> refused) {
+  private void mapAgain(List<Received> rows) {
+    rows.forEach(Received::release);
+    router.distrustTables();
+    rows.stream().filter(Received::isOpen).forEach(backlog::add);
+  }
+
+  private void settle(List<Received> rows, Map<Integer, byte[]> refused) {
+    rows.forEach(Received::release);
     for (int i = 0; i < rows.size(); i++) {
       byte[] entry = refused.isEmpty() ? null : refused.get(i);
       if (entry == null) {
@@ -237,7 +176,7 @@ final class DirectDelivery implements Delivery {
     }
   }
 
-  private final class Received implements Ticket {
+  private final class Received implements Ticket, Appends.Row {
     private final SinkRecord record;
     private final Open from;
     private final Outstanding.Span span;
@@ -252,6 +191,11 @@ final class DirectDelivery implements Delivery {
     @Override
     public SinkRecord record() {
       return record;
+    }
+
+    @Override
+    public ByteString bytes() {
+      return bytes;
     }
 
     @Override

@@ -27,7 +27,6 @@ public final class GuardedConverter implements AutoCloseable {
 
   private final Converter delegate;
   private final String name;
-  private volatile boolean closed;
 
   public GuardedConverter(Map<String, ?> settings, boolean isKey) {
     AbstractConfig config = new AbstractConfig(definition(), settings, false);
@@ -62,7 +61,7 @@ public final class GuardedConverter implements AutoCloseable {
         if (failure.kind() == DecodeFailure.Kind.BAD_DATA) {
           return Undecodable.marker(bytes, name, failure.message());
         }
-        if (failure.kind() == DecodeFailure.Kind.REFUSED || closed) {
+        if (failure.kind() == DecodeFailure.Kind.REFUSED) {
           throw new ConnectException(
               "%s cannot use its schema registry: %s. Mend its address or credentials, then restart the task."
                   .formatted(name, failure.message()),
@@ -82,7 +81,6 @@ public final class GuardedConverter implements AutoCloseable {
 
   @Override
   public void close() {
-    closed = true;
     if (delegate instanceof AutoCloseable closeable) {
       Utils.closeQuietly(closeable, name);
     }

@@ -67,7 +67,7 @@ public final class Buckets {
     return retrier.call(
         call("write", object, expected == ABSENT ? "create" : "create and storage.objects.delete"),
         () -> Optional.of(storage.create(info, content.newInput(), options).getGeneration()),
-        Retrier.answering(412, Optional.empty()));
+        error -> error.isConditionNotMet() ? Optional.of(Optional.empty()) : Optional.empty());
   }
 
   /** Leaves an existing target as it is. False if the source is missing. */
@@ -82,7 +82,7 @@ public final class Buckets {
         () -> storage.copy(request).getResult() != null,
         error ->
             switch (error.status()) {
-              case 412 -> Optional.of(true);
+              case 412 -> error.isConditionNotMet() ? Optional.of(true) : Optional.empty();
               case 404 -> generation(source).isEmpty() ? Optional.of(false) : Optional.empty();
               default -> Optional.empty();
             });

@@ -9,6 +9,7 @@ import com.google.cloud.storage.StorageException;
 import com.google.common.base.Throwables;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
+import java.io.IOException;
 import java.util.Objects;
 import java.util.Set;
 
@@ -62,6 +63,11 @@ record GoogleError(int status, String reason, String message) {
     }
     if (e instanceof ApiException || e instanceof StatusRuntimeException) {
       Status status = Status.fromThrowable(e);
+      // gRPC also gives this code, with a cause, when it could not fetch a token and sent nothing.
+      if (status.getCode() == Status.Code.UNAUTHENTICATED
+          && status.getCause() instanceof IOException noToken) {
+        return of(noToken);
+      }
       String message = Objects.toString(status.getDescription(), String.valueOf(e.getMessage()));
       return new GoogleError(httpStatus(status.getCode()), status.getCode().name(), message);
     }
@@ -95,6 +101,11 @@ record GoogleError(int status, String reason, String message) {
    */
   boolean isQuota() {
     return reason.equals(QUOTA) || reason.equals(Status.Code.RESOURCE_EXHAUSTED.name());
+  }
+
+  /** An organisation policy's refusal has the same status, and says nothing of the object. */
+  boolean isConditionNotMet() {
+    return status == 412 && !reason.startsWith("orgPolicy");
   }
 
   boolean hasTemporaryReason() {

@@ -1,8 +1,6 @@
 package dev.millrace.bigquery.write;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.millrace.bigquery.commit.Destination;
 import dev.millrace.bigquery.commit.JobId;
@@ -21,13 +19,14 @@ import org.apache.kafka.connect.errors.ConnectException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Load jobs of newline-delimited JSON, each with an explicit schema. */
+/** Starts and follows load jobs, and runs trial loads. */
 public final class LoadJobs implements Warehouse {
   private static final Logger LOG = LoggerFactory.getLogger(LoadJobs.class);
   private static final Backoff TRIAL_POLLS =
       new Backoff(Duration.ofMillis(50), Duration.ofSeconds(3));
 
   private static final Backoff PUT_OFF = new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(5));
+  private static final Duration REPORT_EVERY = Duration.ofMinutes(5);
 
   /** Longer than BigQuery lets a load run. */
   private static final Duration SCRATCH_LIFETIME = Duration.ofHours(7);
@@ -62,7 +61,9 @@ public final class LoadJobs implements Warehouse {
   @Override
   public boolean submit(JobId job, Destination.Table table, List<StagedName> files) {
     return insert(
-        job, table.id(), configuration(table, existing(table.id()), table.id(), files, 0));
+        job,
+        table.id(),
+        JobConfiguration.of(table, existing(table.id()), table.id(), uris(files), 0));
   }
 
   @Override
@@ -90,7 +91,8 @@ public final class LoadJobs implements Warehouse {
         new TableId(
             table.id().project(), table.id().dataset(), "_millrace_scratch_" + names.unique());
     tables.create(scratch, scratchCopy(original));
-    ObjectNode configuration = configuration(table, original, scratch, files, Integer.MAX_VALUE);
+    ObjectNode configuration =
+        JobConfiguration.of(table, original, scratch, uris(files), Integer.MAX_VALUE);
     for (int failures = 1; ; failures++) {
       JobState end = run(name(scratch, names.job()), scratch, configuration);
       if (end instanceof JobState.Failed failed
@@ -107,11 +109,16 @@ public final class LoadJobs implements Warehouse {
 
   private JobState run(JobId job, TableId target, ObjectNode configuration) {
     JobState state = new JobState.Absent();
+    long reportedAt = names.clock().millis();
     for (int polls = 1;
         state instanceof JobState.Absent || state instanceof JobState.Running;
         polls++) {
       if (state instanceof JobState.Absent && !insert(job, target, configuration)) {
         Retrier.pause(PUT_OFF.after(polls));
+      }
+      if (names.clock().millis() > reportedAt + REPORT_EVERY.toMillis()) {
+        reportedAt = names.clock().millis();
+        LOG.warn("Still waiting for BigQuery to finish job {} into {}", job, target);
       }
       Retrier.pause(TRIAL_POLLS.after(polls));
       state = poll(job);
@@ -152,38 +159,8 @@ public final class LoadJobs implements Warehouse {
                         .explain(JobReport.loading(table))));
   }
 
-  private ObjectNode configuration(
-      Destination.Table table,
-      JsonNode resource,
-      TableId target,
-      List<StagedName> files,
-      int maxBad) {
-    ObjectNode configuration = JsonNodeFactory.instance.objectNode();
-    configuration.putObject("labels").put("tool", "millrace");
-    ObjectNode load =
-        configuration
-            .putObject("load")
-            .put("sourceFormat", "NEWLINE_DELIMITED_JSON")
-            .put("createDisposition", "CREATE_NEVER")
-            .put("writeDisposition", "WRITE_APPEND")
-            .put("maxBadRecords", maxBad)
-            .set("destinationTable", BigQueryApi.reference(target));
-    ArrayNode uris = load.putArray("sourceUris");
-    files.forEach(file -> uris.add(staging.location(file)));
-    ArrayNode fields = load.putObject("schema").putArray("fields");
-    for (JsonNode field : Tables.fields(resource)) {
-      if (!table.defaulted().contains(field.path("name").asText())
-          && !field.has("generatedColumn")) {
-        fields.add(withoutPolicyTags(field.deepCopy()));
-      }
-    }
-    return configuration;
-  }
-
-  /** Naming a policy tag in a job counts as setting it, which takes permissions of its own. */
-  private static JsonNode withoutPolicyTags(JsonNode field) {
-    field.path("fields").forEach(LoadJobs::withoutPolicyTags);
-    return ((ObjectNode) field).without("policyTags");
+  private List<String> uris(List<StagedName> files) {
+    return files.stream().map(staging::location).toList();
   }
 
   /** What decides whether a row is refused, and what protects the rows while they are there. */

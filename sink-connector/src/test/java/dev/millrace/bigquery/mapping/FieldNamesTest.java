@@ -3,6 +3,7 @@ package dev.millrace.bigquery.mapping;
 import static dev.millrace.bigquery.mapping.MapperDriver.parsing;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.connect.data.Schema;
@@ -36,6 +37,14 @@ class FieldNamesTest {
     Schema schema = SchemaBuilder.struct().field("Email", Schema.STRING_SCHEMA).build();
     SinkRecord record = MapperDriver.record(new Struct(schema).put("Email", "a"));
     assertThat(MapperDriver.decoded(settings).row(record)).isEqualTo("{'email':'a'}");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"value.m['7']", "value.m['7'].trim()", "value.b['true']"})
+  void aPathNamesAKeyThatIsNotTextByItsText(String expression) {
+    Map<String, ?> value = Map.of("m", Map.of(7, "a", 8, "b"), "b", Map.of(true, "a"));
+    MapperDriver driver = MapperDriver.decoded("fields=x", "fields.x.expression=" + expression);
+    assertThat(driver.row(MapperDriver.record(null, value))).isEqualTo("{'x':'a'}");
   }
 
   @Test

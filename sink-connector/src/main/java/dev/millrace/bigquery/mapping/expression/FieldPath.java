@@ -178,7 +178,7 @@ public record FieldPath(String text, Variable start, List<Object> steps) impleme
     } else if (value instanceof Map<?, ?> map && step instanceof String name) {
       item = map.get(name);
       if (item == null) {
-        String key = OtherCase.key(map, name, payer);
+        Object key = OtherCase.key(map, name, payer);
         item = key == null ? null : map.get(key);
       }
     } else if (value instanceof List<?> list && step instanceof Integer index) {

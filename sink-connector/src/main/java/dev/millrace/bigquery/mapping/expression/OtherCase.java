@@ -28,25 +28,34 @@ final class OtherCase {
   }
 
   /** The map's key for the name; null if it has none. */
-  static @Nullable String key(Map<?, ?> map, String name, @Nullable Evaluation payer) {
+  static @Nullable Object key(Map<?, ?> map, String name, @Nullable Evaluation payer) {
     return map.containsKey(name) ? name : among(map.keySet(), name, payer);
   }
 
-  /** Null if no name matches. Throws {@link Misfit} if several do. */
-  static @Nullable String among(Collection<?> names, String name, @Nullable Evaluation payer) {
+  /**
+   * Null if no name matches. Throws {@link Misfit} if several do. A number or a boolean, as a map's
+   * key can be, is named by its text.
+   */
+  static <T> @Nullable T among(Collection<T> names, String name, @Nullable Evaluation payer) {
     if (payer != null) {
       payer.spend(names.size() / NAMES_PER_STEP);
     }
-    String found = null;
-    for (Object candidate : names) {
+    T found = null;
+    for (T candidate : names) {
       if (candidate instanceof String text && text.equalsIgnoreCase(name)) {
         if (found != null && !found.equals(text)) {
           throw Misfit.because(
               ("'%s' could mean '%s' or '%s', which differ only in case. Spell the path as the"
                       + " record spells the one that you want.")
-                  .formatted(Misfit.shorten(name), Misfit.shorten(found), Misfit.shorten(text)));
+                  .formatted(
+                      Misfit.shorten(name),
+                      Misfit.shorten(found.toString()),
+                      Misfit.shorten(text)));
         }
-        found = text;
+        found = candidate;
+      } else if ((candidate instanceof Number || candidate instanceof Boolean)
+          && candidate.toString().equals(name)) {
+        return candidate;
       }
     }
     return found;
