@@ -60,6 +60,11 @@
       <version>2.0.5</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <scope>test</scope>
+    </dependency>
     <!-- The judges of the view. -->
     <dependency>
       <groupId>com.google.cloud</groupId>

@@ -13,14 +13,17 @@ import java.util.Set;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.InvalidPartitionsException;
 import org.apache.kafka.common.errors.TopicExistsException;
@@ -131,6 +134,20 @@ public final class Topics implements Closeable {
         }
       }
     }
+  }
+
+  /** The sum of the topic's end offsets, which count transaction markers too. */
+  public long size(String topic, int partitions, IsolationLevel isolation) {
+    Map<TopicPartition, OffsetSpec> ends = new HashMap<>();
+    for (int i = 0; i < partitions; i++) {
+      ends.put(new TopicPartition(topic, i), OffsetSpec.latest());
+    }
+    return Wait.result(
+            "measure " + topic, admin.listOffsets(ends, new ListOffsetsOptions(isolation)).all())
+        .values()
+        .stream()
+        .mapToLong(end -> end.offset())
+        .sum();
   }
 
   /** A consumer group's committed offsets. A sink's group is {@code connect-<name>}. */

@@ -11,7 +11,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.base.Splitter;
 import dev.millrace.cli.ConnectorFile;
 import dev.millrace.sandbox.client.ConnectClient;
-import dev.millrace.sandbox.client.Wait;
 import dev.millrace.sandbox.cluster.Checkout;
 import dev.millrace.sandbox.cluster.Sandbox;
 import java.time.Duration;
@@ -23,8 +22,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
-import org.apache.kafka.clients.admin.OffsetSpec;
-import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.IsolationLevel;
 import org.awaitility.core.ConditionFactory;
 
 /** A source connector with a table and a topic of its own, all under one name. */
@@ -182,15 +180,7 @@ final class SourceRun {
 
   /** Counts records of open transactions too. */
   private long topicSize() {
-    Map<TopicPartition, OffsetSpec> ends = new HashMap<>();
-    for (int i = 0; i < TOPIC_PARTITIONS; i++) {
-      ends.put(new TopicPartition(name, i), OffsetSpec.latest());
-    }
-    return Wait.result("measure " + name, sandbox.topics().admin().listOffsets(ends).all())
-        .values()
-        .stream()
-        .mapToLong(end -> end.offset())
-        .sum();
+    return sandbox.topics().size(name, TOPIC_PARTITIONS, IsolationLevel.READ_UNCOMMITTED);
   }
 
   private static String end(JsonNode cursor) {

@@ -20,11 +20,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
-import org.apache.kafka.clients.admin.ListOffsetsOptions;
-import org.apache.kafka.clients.admin.ListOffsetsResult.ListOffsetsResultInfo;
-import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.IsolationLevel;
-import org.apache.kafka.common.TopicPartition;
 
 /** Runs connectors on the worker one at a time, each with a name and a topic of its own. */
 final class Runs {
@@ -164,17 +160,7 @@ final class Runs {
   }
 
   private long size(String topic) {
-    Map<TopicPartition, OffsetSpec> ends = new HashMap<>();
-    for (int i = 0; i < TOPIC_PARTITIONS; i++) {
-      ends.put(new TopicPartition(topic, i), OffsetSpec.latest());
-    }
-    ListOffsetsOptions committed = new ListOffsetsOptions(IsolationLevel.READ_COMMITTED);
-    return Wait.result(
-            "measure " + topic, sandbox.topics().admin().listOffsets(ends, committed).all())
-        .values()
-        .stream()
-        .mapToLong(ListOffsetsResultInfo::offset)
-        .sum();
+    return sandbox.topics().size(topic, TOPIC_PARTITIONS, IsolationLevel.READ_COMMITTED);
   }
 
   private static void copy(JsonNode map, String prefix, Map<String, String> settings) {
