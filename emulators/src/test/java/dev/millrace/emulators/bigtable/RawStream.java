@@ -26,7 +26,10 @@ final class RawStream
   static RawStream open(
       ManagedChannel channel, ReadChangeStreamRequest.Builder request, int demand) {
     RawStream stream = new RawStream(demand);
-    BigtableGrpc.newStub(channel).readChangeStream(request.build(), stream);
+    // gRPC's own pool for callbacks has no bound, and CapacityTest counts the JVM's threads.
+    BigtableGrpc.newStub(channel)
+        .withExecutor(Runnable::run)
+        .readChangeStream(request.build(), stream);
     return stream;
   }
 
