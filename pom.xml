@@ -35,6 +35,8 @@
     <cel.version>0.13.1</cel.version>
     <slf4j.version>1.7.36</slf4j.version>
     <zip.descriptor>plugin-zip.xml</zip.descriptor>
+    <!-- The tests keep two cores busy, and end before the optimising compiler would repay its work. -->
+    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms1g</argLine>
     <errorprone.args>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone.args>
   </properties>
 

@@ -16,8 +16,6 @@
   <properties>
     <!-- Which of config-examples/ go into the zip. -->
     <plugin.examples>(.*sink|bq-).*json</plugin.examples>
-    <!-- The tests keep two cores busy, and end before the optimising compiler would repay its work. -->
-    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms1g</argLine>
   </properties>
 
   <dependencies>
