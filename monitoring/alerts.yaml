@@ -117,7 +117,7 @@ groups:
           count by (job, connector) (
             increase(millrace_sink_records_failed_total[15m]) > 0
             or (millrace_sink_records_failed_total > 0
-              unless millrace_sink_records_failed_total offset 15m)
+              unless last_over_time(millrace_sink_records_failed_total[1h] offset 15m))
           )
         labels:
           severity: warning
