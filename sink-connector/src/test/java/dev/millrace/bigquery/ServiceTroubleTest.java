@@ -301,6 +301,19 @@ class ServiceTroubleTest extends SinkScenario {
   }
 
   @Test
+  void aRefusalThatPassesForAConflictOverTheLedgerStopsTheTask() {
+    Worker worker = start().assign(T0);
+    cloud.inject("objects.insert", Fault.failBefore(412, "conditionNotMet"), Integer.MAX_VALUE);
+    kafka.produce(T0, "{'id':0}");
+    assertThat(runUntilFailure(worker)).contains("refuses to write the ledger", "policy");
+
+    cloud.faultsOf("objects.insert").clear();
+    start().assign(T0);
+    runToEnd();
+    assertEachIdOnce("t", 1);
+  }
+
+  @Test
   void aJobThatIsDeniedStopsTheTaskAndARestartTriesAgain() {
     cloud.bigQuery.failNextJobs("accessDenied", 1);
     produceIds(T0, 0, 1);

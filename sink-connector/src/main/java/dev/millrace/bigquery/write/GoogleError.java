@@ -4,9 +4,9 @@ import com.google.api.client.googleapis.json.GoogleJsonError;
 import com.google.api.client.googleapis.json.GoogleJsonResponseException;
 import com.google.api.client.http.HttpResponseException;
 import com.google.api.gax.rpc.ApiException;
-import com.google.auth.Retryable;
 import com.google.cloud.storage.StorageException;
-import com.google.common.base.Throwables;
+import dev.millrace.common.StorageErrors;
+import dev.millrace.common.TokenError;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import java.io.IOException;
@@ -36,13 +36,9 @@ record GoogleError(int status, String reason, String message) {
           "tableUnavailable");
 
   static GoogleError of(Throwable e) {
-    for (Throwable cause : Throwables.getCausalChain(e)) {
-      // A token request that never got a reply says nothing about the credentials.
-      if (cause instanceof Retryable token
-          && !token.isRetryable()
-          && cause.getCause() instanceof HttpResponseException) {
-        return new GoogleError(UNAUTHENTICATED, "", String.valueOf(cause.getMessage()));
-      }
+    TokenError token = TokenError.in(e).orElse(null);
+    if (token != null) {
+      return new GoogleError(token.refused() ? UNAUTHENTICATED : 503, "", token.message());
     }
     if (e instanceof StorageException storage) {
       return new GoogleError(
@@ -103,9 +99,8 @@ record GoogleError(int status, String reason, String message) {
     return reason.equals(QUOTA) || reason.equals(Status.Code.RESOURCE_EXHAUSTED.name());
   }
 
-  /** An organisation policy's refusal has the same status, and says nothing of the object. */
   boolean isConditionNotMet() {
-    return status == 412 && !reason.startsWith("orgPolicy");
+    return StorageErrors.isConditionNotMet(status, reason, message);
   }
 
   boolean hasTemporaryReason() {

@@ -3,6 +3,8 @@ package dev.millrace.bigquery.write;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import com.google.api.client.http.HttpHeaders;
+import com.google.api.client.http.HttpResponseException;
 import com.google.api.gax.core.FixedCredentialsProvider;
 import com.google.auth.Credentials;
 import com.google.cloud.bigquery.storage.v1.BigQueryWriteClient;
@@ -65,6 +67,17 @@ class GoogleErrorTest {
       assertThat(GoogleError.of(failure).isTemporary()).isTrue();
       assertThat(GoogleError.of(failure).message()).contains("Connection reset");
     }
+  }
+
+  @Test
+  void aTokenThatItsServiceRefusesIsNotWaitedFor() {
+    var reply = new HttpResponseException.Builder(403, "", new HttpHeaders()).setMessage("Denied");
+    var refusal = new IOException("Error requesting access token", reply.build());
+
+    assertThat(List.of(refusal, Status.UNAUTHENTICATED.withCause(refusal).asRuntimeException()))
+        .map(GoogleError::of)
+        .noneMatch(GoogleError::isTemporary)
+        .allMatch(error -> error.message().contains("Denied"));
   }
 
   @Test

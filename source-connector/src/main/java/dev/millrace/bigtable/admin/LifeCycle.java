@@ -102,10 +102,12 @@ public final class LifeCycle {
             new Retention(current));
       }
     } catch (StatusRuntimeException e) {
+      if (Patience.refusesCredentials(e.getStatus())) {
+        throw badCredentials(e.getStatus());
+      }
       throw switch (e.getStatus().getCode()) {
         case NOT_FOUND -> missingTable(e.getStatus());
         case PERMISSION_DENIED -> cannotSetRetention(e.getStatus());
-        case UNAUTHENTICATED -> badCredentials(e.getStatus());
         default ->
             new BadSetting(
                 Settings.RETENTION,
@@ -117,7 +119,7 @@ public final class LifeCycle {
 
   /** The cause of a failed data call and its remedy, against the setting that is nearest to it. */
   BadSetting explain(Status status) {
-    if (status.getCode() == Status.Code.UNAUTHENTICATED && !Patience.isPassing(status)) {
+    if (Patience.refusesCredentials(status)) {
       return badCredentials(status);
     }
     if (status.getCode() == Status.Code.PERMISSION_DENIED) {

@@ -1,13 +1,11 @@
 package dev.millrace.bigtable.read;
 
-import com.google.common.base.Throwables;
 import dev.millrace.common.Backoff;
+import dev.millrace.common.TokenError;
 import io.grpc.CallOptions;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
-import java.net.SocketException;
-import java.net.SocketTimeoutException;
-import java.net.UnknownHostException;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -47,23 +45,27 @@ public record Patience(int attempts, Duration deadline) {
           UNKNOWN ->
           true;
       // gRPC also gives this code when it could not fetch a token, and sent nothing.
-      case UNAUTHENTICATED -> status.getCause() != null && isNetworkFault(status.getCause());
+      case UNAUTHENTICATED ->
+          status.getCause() instanceof IOException noToken
+              && TokenError.in(noToken).filter(TokenError::refused).isEmpty();
       default -> false;
     };
   }
 
-  private static boolean isNetworkFault(Throwable failure) {
-    Throwable root = Throwables.getRootCause(failure);
-    return root instanceof SocketException
-        || root instanceof SocketTimeoutException
-        || root instanceof UnknownHostException;
+  /** Whether the credentials are at fault, and not the way to their token service. */
+  public static boolean refusesCredentials(Status status) {
+    return status.getCode() == Status.Code.UNAUTHENTICATED && !isPassing(status);
   }
 
   /** A status in one line. */
   public static String describe(Status status) {
     return status.getCode()
         + (status.getDescription() == null ? "" : ": " + status.getDescription())
-        + (status.getCause() == null ? "" : " (" + status.getCause() + ")");
+        + (status.getCause() == null ? "" : " (" + describe(status.getCause()) + ")");
+  }
+
+  private static String describe(Throwable cause) {
+    return TokenError.in(cause).map(TokenError::message).orElseGet(cause::toString);
   }
 
   /** Sleeps, and gives up by throwing when the task or connector stops. */

@@ -10,6 +10,7 @@ import dev.millrace.bigtable.config.Settings;
 import dev.millrace.bigtable.config.TableRef;
 import dev.millrace.bigtable.read.Patience;
 import dev.millrace.common.GcsLocation;
+import dev.millrace.common.StorageErrors;
 import java.io.IOException;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.slf4j.Logger;
@@ -41,7 +42,7 @@ public final class StorageOverflow implements Overflow {
         upload(blob, value);
         return object.toString();
       } catch (StorageException e) {
-        if (isAlreadyThere(e)) {
+        if (StorageErrors.isConditionNotMet(e.getCode(), e.getReason(), e.getMessage())) {
           return object.toString();
         }
         if (!isPassing(e.getCode())) {
@@ -65,11 +66,6 @@ public final class StorageOverflow implements Overflow {
     } catch (IOException e) {
       throw e.getCause() instanceof StorageException cause ? cause : new StorageException(e);
     }
-  }
-
-  /** A policy's refusal has the same status. A resumable upload gives its reason only as text. */
-  private static boolean isAlreadyThere(StorageException e) {
-    return e.getCode() == 412 && !(e.getReason() + " " + e.getMessage()).contains("orgPolicy");
   }
 
   /** Code 0 is a network fault. */

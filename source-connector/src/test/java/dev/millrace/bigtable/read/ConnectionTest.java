@@ -7,6 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import com.google.api.client.http.HttpHeaders;
+import com.google.api.client.http.HttpResponseException;
 import com.google.auth.oauth2.AccessToken;
 import com.google.auth.oauth2.GoogleCredentials;
 import com.google.common.net.HostAndPort;
@@ -113,9 +115,16 @@ class ConnectionTest {
                 new ConnectException("Connection refused"),
                 new SocketTimeoutException("Read timed out"),
                 new IOException("No token service", new UnknownHostException("stub")),
-                new IOException("invalid_grant")))
+                impersonationAnswered(503),
+                impersonationAnswered(403)))
         .map(fault -> Patience.isPassing(call(address, tls, failingWith(fault))))
-        .containsExactly(true, true, true, false);
+        .containsExactly(true, true, true, true, false);
+  }
+
+  private static IOException impersonationAnswered(int status) {
+    return new IOException(
+        "Error requesting access token",
+        new HttpResponseException.Builder(status, "", new HttpHeaders()).build());
   }
 
   private static GoogleCredentials failingWith(IOException fault) {

@@ -1,0 +1,65 @@
+package dev.millrace.common;
+
+import com.google.api.client.http.HttpResponseException;
+import com.google.auth.Retryable;
+import com.google.common.base.Throwables;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * An error with which a token service answered. A request for a token that got no answer is none,
+ * and says nothing about the credentials.
+ *
+ * @param refused whether the credentials are at fault, so that waiting cannot help
+ */
+public record TokenError(boolean refused, String message) {
+  // The auth library tells a status in its own way for each kind of credentials.
+  private static final String IMPERSONATION = "Error requesting access token";
+  private static final Pattern METADATA =
+      Pattern.compile("Error code (\\d{3}) trying to get security access token");
+  private static final Pattern FEDERATION = Pattern.compile("^Error code (\\w+)");
+
+  private static final Set<String> OAUTH_REFUSALS =
+      Set.of(
+          "access_denied",
+          "invalid_client",
+          "invalid_grant",
+          "invalid_request",
+          "invalid_scope",
+          "invalid_target",
+          "unauthorized_client",
+          "unsupported_grant_type");
+
+  /** Looks through the causes of any client's failure. */
+  public static Optional<TokenError> in(Throwable failure) {
+    return Throwables.getCausalChain(failure).stream()
+        .flatMap(cause -> of(cause).stream())
+        .findFirst();
+  }
+
+  private static Optional<TokenError> of(Throwable e) {
+    String message = String.valueOf(e.getMessage());
+    if ((e instanceof Retryable || message.equals(IMPERSONATION))
+        && e.getCause() instanceof HttpResponseException reply) {
+      return answer(refuses(reply.getStatusCode()), "No access token: " + reply.getMessage());
+    }
+    Matcher metadata = METADATA.matcher(message);
+    if (metadata.find()) {
+      return answer(refuses(Integer.parseInt(metadata.group(1))), message);
+    }
+    Matcher federation = FEDERATION.matcher(message);
+    return e instanceof Retryable && federation.find()
+        ? answer(OAUTH_REFUSALS.contains(federation.group(1)), "No access token: " + message)
+        : Optional.empty();
+  }
+
+  private static boolean refuses(int status) {
+    return status < 500 && status != 408 && status != 429;
+  }
+
+  private static Optional<TokenError> answer(boolean refused, String message) {
+    return Optional.of(new TokenError(refused, message.replaceAll("\\s+", " ")));
+  }
+}
