@@ -29,7 +29,7 @@ public class TableClients implements AutoCloseable {
     this.target = target;
     this.name = name;
     id = TableId.of(name);
-    data = dataClient(target, "default");
+    data = dataClient("default");
   }
 
   static ByteString key(String text) {
@@ -76,11 +76,7 @@ public class TableClients implements AutoCloseable {
         .toList();
   }
 
-  BigtableDataClient dataClient(String profile) {
-    return dataClient(target, profile);
-  }
-
-  private static BigtableDataClient dataClient(Target target, String profile) {
+  final BigtableDataClient dataClient(String profile) {
     return target.own(
         () ->
             BigtableDataClient.create(

@@ -28,7 +28,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Set;
-import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
 
 /** Emulators that start when first needed, on a clock that moves only when told. */
@@ -99,11 +98,7 @@ public final class EmulatorTarget extends Target {
 
   @Override
   public ConditionFactory await() {
-    return Awaitility.await()
-        .pollInSameThread()
-        .pollDelay(Duration.ZERO)
-        .pollInterval(Duration.ofMillis(2))
-        .atMost(Duration.ofSeconds(50));
+    return polling(Duration.ofMillis(2), Duration.ofSeconds(50));
   }
 
   @Override

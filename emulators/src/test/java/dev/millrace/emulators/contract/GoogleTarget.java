@@ -25,7 +25,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
-import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
 
 /** Google's own services, as the Application Default Credentials. Using them costs money. */
@@ -72,11 +71,7 @@ final class GoogleTarget extends Target {
 
   @Override
   public ConditionFactory await() {
-    return Awaitility.await()
-        .pollInSameThread()
-        .pollDelay(Duration.ZERO)
-        .pollInterval(Duration.ofSeconds(2))
-        .atMost(PATIENCE);
+    return polling(Duration.ofSeconds(2), PATIENCE);
   }
 
   @Override

@@ -17,6 +17,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.Callable;
+import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.function.Executable;
 
@@ -52,6 +53,14 @@ public abstract class Target implements AutoCloseable {
 
   /** A wait that is long enough for these services. */
   public abstract ConditionFactory await();
+
+  static ConditionFactory polling(Duration interval, Duration limit) {
+    return Awaitility.await()
+        .pollInSameThread()
+        .pollDelay(Duration.ZERO)
+        .pollInterval(interval)
+        .atMost(limit);
+  }
 
   /** The heartbeat interval to ask a change stream for. */
   public abstract Duration heartbeat();
